@@ -1,0 +1,270 @@
+"""Cross-compiles the patched source for POWER8 and reads the machine code.
+
+Emulators do not reproduce weak memory ordering or SMT priorities, so these tests check that the
+instructions are there. On POWER, `hwsync` orders everything, `lwsync` everything but a store
+before a load, and `isync` after a branch orders the load that the branch depends on.
+"""
+
+import functools
+import platform
+import re
+import shutil
+import subprocess
+
+import pytest
+
+CLANG = shutil.which("clang++-19") or "clang++"
+COMPILERS = {
+    "gcc": ["powerpc64le-linux-gnu-g++", "-mcpu=power8"],
+    "clang": [CLANG, "--target=powerpc64le-linux-gnu", "-mcpu=power8"],
+}
+INCLUDES = [
+    ".",
+    "include",
+    "libs",
+    "sql",
+    "storage/innobase",
+    "storage/innobase/include",
+    "storage/innobase/handler",
+    "storage/temptable/include",
+    "extra/boost/boost_*",
+    "extra/rapidjson/include",
+    "extra/unordered_dense/*/include",
+]
+DEFINES = [
+    "NDEBUG",
+    "MYSQL_SERVER",
+    "MUTEX_EVENT",
+    "UNIV_LINUX",
+    "HAVE_IB_GCC_ATOMIC_THREAD_FENCE",
+    "RAPIDJSON_NO_SIZETYPEDEFINE",
+]
+
+# The instructions that matter here, by the names that the tests' patterns use.
+STEPS = {
+    r"(hw)?sync\b": "hwsync",
+    r"lwsync": "lwsync",
+    r"isync": "isync",
+    r"st[bhwd]cx\.": "rmw",
+    r"l([bhw]z|[hw]a|d)x?\s(?!.*\(r[12]\))": "load",  # r1 is the stack, r2 the table of contents
+    r"st[bhwd]x?\s(?!.*\(r1\))": "store",
+    r"mr\s+r1,r1$|cctpl": "low",
+    r"mr\s+r2,r2$|cctpm": "normal",
+    r"bdnz": "loop",
+    r"bl\s|bctrl": "call",
+    r"blr": "return",
+}
+ACQUIRE = "(isync|lwsync)"
+
+HEADER_PROBES = """
+#include "univ.i"
+
+#include "my_atomic.h"
+#include "my_rcu_lock.h"
+#include "os0event.h"
+#include "storage/perfschema/pfs_lock.h"
+#include "ut0seq_lock.h"
+
+using Rcu = MyRcuLock<int>;
+const int *rcu_enter(Rcu &lock) { return lock.rcu_read(); }
+void rcu_leave(Rcu &lock) { lock.rcu_end_read(); }
+void rcu_replace(Rcu &lock, int *value) { lock.write_wait_and_delete(value); }
+
+void pfs_edit(pfs_lock &lock, int &record) {
+  pfs_dirty_state state;
+  lock.allocated_to_dirty(&state);
+  record = 1;
+}
+void pfs_reset(pfs_lock &lock, int &record) {
+  pfs_dirty_state state;
+  lock.set_dirty(&state);
+  record = 1;
+}
+
+void spin_on_event(os_event_t event, std::atomic<bool> &done) {
+  os_event_wait_for(event, 1000, {}, [&](bool) { return done.load(); });
+}
+void spin_then_sleep(std::atomic<bool> &done) {
+  ut::wait_for(1000, {}, [&](bool) { return done.load(); });
+}
+void spin_lock_free(std::atomic<bool> &done) {
+  while (!done.load() && LF_BACKOFF) {
+  }
+}
+int spin_on_seq_lock(ut::Seq_lock<std::atomic<int>> &lock) {
+  return lock.read([](auto &value) { return value.load(); });
+}
+"""
+
+LAYOUT_PROBE = """
+#include "univ.i"
+
+#include "lf.h"
+#include "read0types.h"
+#include "storage/perfschema/pfs_instr.h"
+#include "temptable/constants.h"
+
+static_assert(sizeof(LF_PINS) == LINE);
+static_assert(alignof(PFS_thread) == LINE);
+static_assert(sizeof(PFS_cacheline_atomic_uint64) == LINE);
+static_assert(sizeof(ReadView::pad1) + sizeof(ReadView::m_view_list) == LINE);
+static_assert(temptable::L1_DCACHE_SIZE == LINE);
+"""
+
+
+def run(*command):
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    return result.stdout
+
+
+@functools.cache
+def compile_flags(source_tree, build_tree, work):
+    """Flags of a cross build in which CMake ran no test program and measured a 64-byte line."""
+    config = (build_tree / "include/my_config.h").read_text()
+    config = re.sub(r"#define HAVE_\w*(PAUSE|HMT_PRIORITY)_INSTRUCTION.*", "", config)
+    config = re.sub(r"(#define CPU_LEVEL1_DCACHE_LINESIZE).*", r"\1 64", config)
+    work.mkdir()
+    (work / "my_config.h").write_text(config)
+
+    folders = [work, build_tree, build_tree / "include"]
+    for pattern in INCLUDES:
+        folders += source_tree.glob(pattern) if "*" in pattern else [source_tree / pattern]
+    # Nothing is linked, so the host's OpenSSL and libnuma headers will do.
+    host_folders = ["/usr/include", "/usr/include/" + run("g++", "-print-multiarch").strip()]
+    return [
+        *("-std=gnu++2b", "-O2", "-w", "-ffunction-sections"),
+        *(f"-D{name}" for name in DEFINES),
+        *(f"-I{folder}" for folder in folders),
+        *(f"-idirafter{folder}" for folder in host_folders),
+    ]
+
+
+@functools.cache
+def disassemble(command, source, work):
+    """Maps each function's name to its STEPS, in address order and separated by spaces."""
+    run(*command, "-c", source, "-o", work / "probe.o")
+    listing = run("powerpc64le-linux-gnu-objdump", "-dC", "--no-show-raw-insn", work / "probe.o")
+    functions = {}
+    for name, body in re.findall(r"^\w+ <(.*)>:\n((?:.+\n)+)", listing, re.MULTILINE):
+        instructions = re.findall(r":\t(.*)", body)
+        steps = [step for i in instructions for form, step in STEPS.items() if re.match(form, i)]
+        functions[name] = " ".join(steps)
+    return functions
+
+
+@pytest.fixture
+def work(tmp_path_factory):
+    return tmp_path_factory.getbasetemp() / "codegen"
+
+
+@pytest.fixture
+def flags(source_tree, build_tree, work):
+    return compile_flags(source_tree, build_tree, work)
+
+
+@pytest.fixture(params=COMPILERS)
+def steps(request, source_tree, flags, work):
+    """steps(function, path): the STEPS of a function in a source file, or in HEADER_PROBES."""
+    probes = work / "probes.cc"
+    probes.write_text(HEADER_PROBES)
+
+    def find(function, path=None):
+        source = source_tree / path if path else probes
+        functions = disassemble((*COMPILERS[request.param], *flags), source, work)
+        found = [code for name, code in functions.items() if f"{function}(" in name]
+        assert found, f"{source} has no function {function}"
+        return " ".join(found)
+
+    return find
+
+
+def assert_pauses_at_low_priority(code):
+    assert "low" in code
+    assert code.count("low") == code.count("low loop normal"), "the priority can stay low"
+
+
+def test_commit_ticket_lock_acquires(steps):
+    code = steps("set_in_use", "sql/binlog/group_commit/atomic_bgc_ticket.cc")
+    # Where the compiler puts the success path varies, so count the barriers that the release
+    # has too: one after the first load, one before each copy of the compare-and-swap.
+    assert len(re.findall(ACQUIRE, code)) >= code.count("rmw") * 2 + 1
+
+
+def test_collation_is_published_after_its_tables(steps):
+    path = "strings/collations_internal.cc"
+    assert "lwsync rmw" in steps("::unsafe_init", path)
+    assert re.match(f"load {ACQUIRE}", steps("::safe_init_when_necessary", path))
+
+
+def test_page_read_is_published_with_its_frame(steps):
+    path = "storage/innobase/buf/buf0buf.cc"
+    assert steps("buf_page_t::set_io_fix", path) == "lwsync store return"
+    assert re.match(f"load {ACQUIRE}", steps("buf_wait_for_read", path))
+
+
+def test_rcu_lock_orders_count_and_pointer(steps):
+    assert re.search(f"rmw.* hwsync load {ACQUIRE}", steps("rcu_enter"))
+    assert "lwsync rmw" in steps("rcu_leave")
+    assert re.search(f"rmw.* hwsync load {ACQUIRE}", steps("rcu_replace"))
+
+
+@pytest.mark.parametrize("function", ["try_exclusive_lock", "spin_exclusive_lock"])
+def test_spin_lock_writer_announces_before_it_looks(steps, function):
+    code = steps(f"::{function}", "sql/locks/shared_spin_lock.cc")
+    assert re.search(f"rmw.* hwsync load {ACQUIRE}", code)
+
+
+@pytest.mark.parametrize("function", ["pfs_edit", "pfs_reset"])
+def test_pfs_record_is_dirty_before_it_is_edited(steps, function):
+    assert steps(function).endswith("store lwsync store return")
+
+
+@pytest.mark.parametrize(
+    ("function", "path"),
+    [
+        ("ut_delay", "storage/innobase/ut/ut0ut.cc"),
+        ("spin_on_event", None),
+        ("spin_then_sleep", None),
+        ("spin_lock_free", None),
+        ("spin_on_seq_lock", None),
+    ],
+)
+def test_spin_loop_pauses_at_low_priority(steps, function, path):
+    assert_pauses_at_low_priority(steps(function, path))
+
+
+@pytest.mark.parametrize(
+    ("function", "path"),
+    [
+        ("::spin_shared_lock", "sql/locks/shared_spin_lock.cc"),
+        ("::spin_exclusive_lock", "sql/locks/shared_spin_lock.cc"),
+        ("set_in_use", "sql/binlog/group_commit/atomic_bgc_ticket.cc"),
+    ],
+)
+def test_yield_loop_pauses_at_low_priority(steps, function, path):
+    assert_pauses_at_low_priority(steps(function, path))
+
+
+@pytest.mark.parametrize(
+    ("compiler", "line"),
+    [
+        pytest.param(COMPILERS["gcc"], 128, id="ppc64le"),
+        pytest.param(["g++"], 128 if platform.machine() == "ppc64le" else 64, id="host"),
+    ],
+)
+def test_layouts_follow_the_cache_line(flags, tmp_path, compiler, line):
+    probe = tmp_path / "layout.cc"
+    probe.write_text(LAYOUT_PROBE)
+    run(*compiler, *flags, f"-DLINE={line}", "-fno-access-control", "-fsyntax-only", probe)
+
+
+def test_unknown_cache_line_is_taken_to_be_128_bytes(flags, tmp_path):
+    probe = tmp_path / "fallback.cc"
+    probe.write_text(
+        "#include <unistd.h>\n"
+        "#define sysconf(name) -1\n"
+        '#include "sql/memory/aligned_atomic.h"\n'
+        "size_t line_size() { return memory::_cache_line_size(); }\n"
+    )
+    assert "li 3,128" in run(*COMPILERS["gcc"], *flags, "-S", "-o", "-", probe)
