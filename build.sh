@@ -1,0 +1,129 @@
+#!/usr/bin/env bash
+# Turns the official MySQL release into the patched server. See docs/building.md.
+set -euo pipefail
+shopt -s inherit_errexit
+export LC_ALL=C
+
+ROOT=$(cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")" && pwd)
+source "$ROOT/builder/common.sh"
+source "$ROOT/builder/venv.sh"
+source "$ROOT/builder/packages.sh"
+source "$ROOT/builder/toolchain.sh"
+source "$ROOT/builder/release.sh"
+source "$ROOT/builder/tree.sh"
+source "$ROOT/builder/variant.sh"
+source "$ROOT/builder/try_server.sh"
+
+usage() {
+  cat <<EOT
+Usage: ./build.sh [OPTION...] [-- CMAKE_OPTION...]
+
+Gets MySQL $MYSQL_VERSION, applies the series, compiles it and installs it into dist/patched.
+
+  --stock        build the release without the series, into dist/stock
+  --debug        build with assertions, into dist/patched-debug or dist/stock-debug
+  --full         also build X Plugin, Group Replication and every other program and plugin
+  --source PATH  take the release from this tarball or folder
+  --prefix DIR   install into DIR
+  --jobs N       compile N files at once (default: by cores and memory, here $(default_jobs))
+  --offline      download and install nothing
+  --prepare      stop once mysql-src/ holds the release and the series
+  --clean        delete the build trees and the compiler cache, and stop
+  --help         show this text
+
+CC and CXX choose another compiler. The cache is $CACHE.
+EOT
+}
+
+STOCK=0 DEBUG=0 FULL=0 OFFLINE=0 PREPARE=0 CLEAN=0 SOURCE='' PREFIX='' JOBS='' CMAKE_OPTIONS=()
+
+parse_arguments() {
+  while (($#)); do
+    [[ $1 != --source=* && $1 != --prefix=* && $1 != --jobs=* ]] ||
+      set -- "${1%%=*}" "${1#*=}" "${@:2}"
+    case $1 in
+      --stock) STOCK=1 ;;
+      --debug) DEBUG=1 ;;
+      --full) FULL=1 ;;
+      --offline) OFFLINE=1 ;;
+      --prepare) PREPARE=1 ;;
+      --clean) CLEAN=1 ;;
+      --help | -h) usage && exit ;;
+      --source | --prefix | --jobs)
+        [[ -n ${2:-} && $2 != --* ]] || die "$1 needs a value." "See ./build.sh --help."
+        case $1 in
+          --source) SOURCE=$(realpath -m -- "$2") ;;
+          --prefix) PREFIX=$(realpath -m -- "$2") ;;
+          --jobs) JOBS=$2 ;;
+        esac
+        shift
+        ;;
+      --) CMAKE_OPTIONS=("${@:2}") && break ;;
+      *) die "unknown option $1." "See ./build.sh --help. CMake options go after --." ;;
+    esac
+    shift
+  done
+  JOBS=${JOBS:-$(default_jobs)}
+  [[ $JOBS =~ ^[1-9][0-9]*$ ]] || die "--jobs needs a positive number, not $JOBS."
+  [[ $CACHE_CAP_GIB =~ ^[1-9][0-9]*$ ]] || die "MYSQL_POWER_CACHE_GIB must be a positive number."
+}
+
+# Brings mysql-src/ and the variant's copy of it up to date. Prints the stamp for the server.
+prepare_source() (
+  hold_lock "$CACHE/source.lock" "the source"
+  find_release "$SOURCE" "$OFFLINE"
+  if ((STOCK)); then
+    ((PREPARE)) || sync_source "$RELEASES/$RELEASE"
+    echo none
+    return
+  fi
+  prepare_tree
+  [[ -z $EDITS ]] || step "mysql-src/ has edits that 'quilt refresh' has not saved: ${EDITS//$'\n'/ }"
+  ((PREPARE)) || sync_source "$TREE"
+  echo "$(series_hash)${EDITS:++edits}"
+)
+
+main() {
+  parse_arguments "$@"
+  mkdir -p "$VARIANTS" "$RELEASES" || die "cannot write to $CACHE." "Set XDG_CACHE_HOME."
+  if ((CLEAN)); then
+    hold_lock "$CACHE/source.lock" "the source"
+    clean_cache
+    return
+  fi
+
+  local variant=patched stamp
+  ((STOCK == 0)) || variant=stock
+  ((DEBUG == 0)) || variant+=-debug
+  PREFIX=${PREFIX:-$ROOT/dist/$variant}
+  VARIANT_DIR=$VARIANTS/$variant
+  hold_lock "$VARIANT_DIR.lock" "the $variant build tree"
+  SCRATCH=$VARIANT_DIR/scratch LOG=$VARIANT_DIR/build.log
+  rm -rf "$SCRATCH" "$LOG"
+  mkdir -p "$SCRATCH"
+
+  ensure_packages "$BUILD_NEEDS" "$OFFLINE"
+  check_cmake
+  choose_compiler
+  if ((PREPARE == 0)); then
+    { mkdir -p "$PREFIX" && [[ -w $PREFIX ]]; } 2>/dev/null ||
+      die "cannot write to $PREFIX." "Choose another --prefix."
+    need_disk "$PREFIX" $((DEBUG ? 1500 : 500)) "the installed server"
+    [[ -f $VARIANT_DIR/build/bin/mysqld ]] || need_disk "$CACHE" $((DEBUG ? 10000 : 4000)) "the build"
+  fi
+
+  stamp=$(prepare_source)
+  ((PREPARE == 0)) || return 0
+  configure "$stamp" "${CMAKE_OPTIONS[@]}"
+  compile
+  install_to "$PREFIX"
+  trim_cache
+
+  step "Starting the server"
+  local description
+  description=$(try_server "$PREFIX")
+  step "Built $description in $SECONDS s. Log: $LOG"
+  explain_how_to_start "$PREFIX"
+}
+
+main "$@"

@@ -1,0 +1,10 @@
+# Loaded through CMAKE_PROJECT_MySQL_INCLUDE. It changes how MySQL is compiled
+# and which parts are installed without editing MySQL's tree, so the stock
+# baseline is built from the untouched release.
+
+include("${CMAKE_CURRENT_LIST_DIR}/fast_compile.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/distribution.cmake")
+
+# MySQL's targets exist only once its top-level CMakeLists.txt has been read.
+cmake_language(DEFER CALL power_speed_up_compilation)
+cmake_language(DEFER CALL power_add_distribution_targets)
