@@ -54,7 +54,14 @@ class Installation:
         return _environment(self.basedir)
 
     def base_command(self) -> list[str]:
-        return [str(self.mysqld), "--no-defaults", f"--basedir={self.basedir}", *_user_option()]
+        command = [str(self.mysqld), "--no-defaults", f"--basedir={self.basedir}"]
+        if os.geteuid() == 0:
+            command.append("--user=root")
+        # Some packaged servers do not find their own error messages.
+        messages = self.basedir / "share" / "mysql"
+        if not self.is_mariadb and (messages / "english" / "errmsg.sys").exists():
+            command.append(f"--lc-messages-dir={messages}")
+        return command
 
     def initialise(self, datadir: Path, options: Sequence[str]) -> None:
         """Create a data directory in which root has no password."""
@@ -78,10 +85,6 @@ class Installation:
             if self.is_mariadb and self.version >= (10, 4):
                 command += ["--auth-root-authentication-method=normal", "--skip-test-db"]
             processes.run([*command, *options], env={**self.environment, "TMPDIR": str(links)})
-
-
-def _user_option() -> list[str]:
-    return ["--user=root"] if os.geteuid() == 0 else []
 
 
 def _find_program(basedir: Path, *names: str) -> Path:
