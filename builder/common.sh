@@ -54,5 +54,5 @@ list_entries() {
     awk 1
 }
 
-# shellcheck source=release.conf
+# shellcheck source=/dev/null
 source <(list_entries "$ROOT/release.conf")

@@ -3,6 +3,7 @@
 
 # One need a line: how to tell that it is met, then the apt and the dnf packages that meet it.
 # "a/b" takes the first that the system offers; "?" marks what the build can do without.
+# shellcheck disable=SC2034 # Used by build.sh.
 BUILD_NEEDS='
   program:cmake          cmake                    cmake
   program:ninja          ninja-build              ninja-build

@@ -98,7 +98,8 @@ unrefreshed_edits() {
     die "mysql-src/ holds MySQL $release, which is not in the cache to compare it with." \
       "Save any edits that you made there, delete mysql-src/, and run this again."
   rm -rf "$expected"
-  applied_patches | apply_patches "$release" "$1" "$expected" || return
+  applied_patches | while read -r file; do [[ ! -f $1/$file ]] || echo "$file"; done |
+    apply_patches "$release" "$1" "$expected" || return
   patched_files "$1" <"$expected.series" >"$expected.files"
   while read -r file; do
     [[ ! -e $TREE/$file && ! -e $expected/$file ]] ||

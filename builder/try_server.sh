@@ -6,7 +6,7 @@ try_server() (
   local base=$1 work pid
   # Not under TMPDIR, which may be too long for a socket's path.
   work=$(mktemp -d /tmp/mysql-power.XXXXXX)
-  trap '[[ -z ${pid:-} ]] || { kill -9 "$pid" && wait "$pid"; } 2>/dev/null; rm -rf "$work"' EXIT
+  trap '[[ -z ${pid:-} ]] || { kill -9 "$pid" && wait "$pid"; } 2>/dev/null || true; rm -rf "$work"' EXIT
   local server=("$base/bin/mysqld" --no-defaults "--datadir=$work/data" --innodb-flush-method=fsync)
   local client=(--no-defaults "--socket=$work/mysql.sock" --user=root)
   ((EUID != 0)) || server+=(--user=root)

@@ -112,7 +112,7 @@ remove_variant() {
 trim_cache() {
   local variant
   while read -r variant; do
-    (($(du --summarize --block-size=1G "$CACHE" | cut -f 1) > CACHE_CAP_GIB)) || break
+    (($(du --summarize --block-size=1G "$CACHE" 2>/dev/null | cut -f 1) > CACHE_CAP_GIB)) || break
     if remove_variant "$variant"; then
       step "Dropped ${variant##*/} from the cache to stay under $CACHE_CAP_GIB GiB"
     fi

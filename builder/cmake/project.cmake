@@ -5,6 +5,15 @@
 include("${CMAKE_CURRENT_LIST_DIR}/fast_compile.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/distribution.cmake")
 
+# WITH_JEMALLOC puts the library after libc, whose malloc then wins.
+function(power_link_allocator_first)
+  if(WITH_JEMALLOC)
+    target_link_options(mysqld PRIVATE
+      "LINKER:--push-state,--no-as-needed,${MALLOC_LIBRARY},--pop-state")
+  endif()
+endfunction()
+
 # MySQL's targets exist only once its top-level CMakeLists.txt has been read.
 cmake_language(DEFER CALL power_speed_up_compilation)
+cmake_language(DEFER CALL power_link_allocator_first)
 cmake_language(DEFER CALL power_add_distribution_targets)
