@@ -195,6 +195,24 @@ def test_value_that_the_column_cannot_hold_falls_back(server, accounts, value):
     assert counter(server, FALLBACKS) == before + 1
 
 
+@pytest.mark.parametrize(
+    "expression", ["UNIX_TIMESTAMP('2020-01-01')", "'1x' + 0", "IFNULL(1 / 0, 1)", "'1'", "-1"]
+)
+def test_constant_expression_is_evaluated_as_often_as_on_reference(pair, expression):
+    """For a BIGINT column, resolving turns such an expression into what looks like a literal."""
+    pair.both(
+        "run",
+        "CREATE TABLE t (id BIGINT PRIMARY KEY)",
+        "INSERT INTO t VALUES (-1), (1), (1577833200), (1577836800)",
+        "SET time_zone = '+00:00'",
+    )
+    statement = f"SELECT id FROM t WHERE id = {expression}"
+    statement_id = pair.both("prepare", statement)
+    pair.both("run", "SET time_zone = '+01:00'")
+    pair.check("execute", statement_id)
+    pair.check("query", statement)
+
+
 def test_snapshot_hides_later_commits(server, reference, accounts):
     statement_id = accounts.both("prepare", "SELECT body FROM t WHERE id = ?")
     accounts.both("run", "START TRANSACTION WITH CONSISTENT SNAPSHOT")
