@@ -2,11 +2,14 @@
 
 MYSQL_POWER_BASEDIR names the server under test (default: dist/patched). MYSQL_POWER_REFERENCE names
 the one that it is compared with (default: the same one with every shortcut off).
+MYSQL_POWER_FULL=1 gives the tests their long sizes, and adds those that need stock, Go or Java.
 """
 
 import itertools
 import os
+import re
 import shutil
+import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -17,8 +20,46 @@ from mysql_power_bench.server import Server
 ROOT = Path(__file__).parent.parent
 BASEDIR = Path(os.environ.get("MYSQL_POWER_BASEDIR", ROOT / "dist/patched"))
 REFERENCE = Path(os.environ.get("MYSQL_POWER_REFERENCE", BASEDIR))
-SHORTCUTS = ["grant_cache", "point_lookup", "read_ahead", "role_map_reuse"]
+FULL = os.environ.get("MYSQL_POWER_FULL") == "1"
 SMALL = ["--innodb-buffer-pool-size=64M", "--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0"]
+
+full_only = pytest.mark.skipif(not FULL, reason="runs under ./test.sh --full")
+
+
+def find_shortcuts():
+    """The server's power_* switches that are on by default."""
+    mysqld = BASEDIR / "bin/mysqld"
+    if not mysqld.exists():  # Tests of the scripts need no server.
+        return []
+    usage = subprocess.run([mysqld, "--no-defaults", "--verbose", "--help"], capture_output=True)
+    names = re.findall(r"^power-(\S+) +TRUE$", usage.stdout.decode(), re.MULTILINE)
+    return sorted(name.replace("-", "_") for name in names)
+
+
+SHORTCUTS = find_shortcuts()
+SHORTCUTS_OFF = [f"--loose-power-{name.replace('_', '-')}=OFF" for name in SHORTCUTS]
+
+
+def pytest_addoption(parser):
+    add = parser.getgroup("differential", "tests/test_differential.py").addoption
+    add("--statements", type=int, help="run random cases until this many statements have run")
+    add("--seed", type=int, help="run this case; with --statements, start from it")
+    add("--script", type=Path, help="replay this script instead of the saved ones")
+    add("--shrink-seconds", type=float, default=60, help="how long to shrink a failing case")
+    add("--overlook", metavar="REGEX", help="leave out the aspects whose names match")
+
+
+@pytest.fixture
+def report(request):
+    """Adds a figure to the end of pytest's output."""
+    return lambda text: request.node.user_properties.append(("figure", text))
+
+
+def pytest_terminal_summary(terminalreporter):
+    for outcome in ("passed", "failed"):
+        for test in terminalreporter.getreports(outcome):
+            for _, text in test.user_properties:
+                terminalreporter.write_line(f"{test.head_line}: {text}")
 
 
 @pytest.fixture(scope="session")
@@ -50,11 +91,13 @@ def launch(tmp_path_factory):
     (template.datadir / "auto.cnf").unlink()  # Each copy needs a server_uuid of its own.
     server_ids = itertools.count(1)
 
-    def start(cleanup, *options, basedir=BASEDIR, **arguments):
+    def start(cleanup, *options, basedir=BASEDIR, uuid=None, **arguments):
         workdir = tmp_path_factory.mktemp("server")
         options = [*SMALL, f"--server-id={next(server_ids)}", *options]
         server = Server(basedir, workdir, options, **arguments)
         shutil.copytree(template.datadir, server.datadir)
+        if uuid:
+            (server.datadir / "auto.cnf").write_text(f"[auto]\nserver-uuid={uuid}\n")
         cleanup.callback(shutil.rmtree, server.datadir)
         cleanup.callback(server.kill)
         return server.start()
@@ -81,5 +124,4 @@ def server(start_module_server):
 
 @pytest.fixture(scope="module")
 def reference(start_module_server):
-    switches = [f"--loose-power-{name.replace('_', '-')}=OFF" for name in SHORTCUTS]
-    return start_module_server(*switches, basedir=REFERENCE)
+    return start_module_server(*SHORTCUTS_OFF, basedir=REFERENCE)
