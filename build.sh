@@ -9,6 +9,9 @@ source "$ROOT/builder/common.sh"
 source "$ROOT/builder/venv.sh"
 source "$ROOT/builder/packages.sh"
 source "$ROOT/builder/toolchain.sh"
+source "$ROOT/builder/debian.sh"
+source "$ROOT/builder/cross.sh"
+source "$ROOT/builder/power.sh"
 source "$ROOT/builder/release.sh"
 source "$ROOT/builder/tree.sh"
 source "$ROOT/builder/variant.sh"
@@ -23,6 +26,8 @@ Gets MySQL $MYSQL_VERSION, applies the series, compiles it and installs it into 
   --stock        build the release without the series, into dist/stock
   --debug        build with assertions, into dist/patched-debug or dist/stock-debug
   --full         also build X Plugin, Group Replication and every other program and plugin
+  --arch ppc64le cross-compile for POWER, into dist/patched-ppc64le or dist/stock-ppc64le
+  --cpu NAME     the oldest POWER CPU to run on: power8 (default), power9 or power10
   --source PATH  take the release from this tarball or folder
   --prefix DIR   install into DIR
   --jobs N       compile N files at once (default: by cores and memory, here $(default_jobs))
@@ -36,11 +41,12 @@ EOT
 }
 
 STOCK=0 DEBUG=0 FULL=0 OFFLINE=0 PREPARE=0 CLEAN=0 SOURCE='' PREFIX='' JOBS='' CMAKE_OPTIONS=()
+HOST_ARCH=$(uname -m)
+ARCH=$HOST_ARCH CPU=''
 
 parse_arguments() {
   while (($#)); do
-    [[ $1 != --source=* && $1 != --prefix=* && $1 != --jobs=* ]] ||
-      set -- "${1%%=*}" "${1#*=}" "${@:2}"
+    [[ ! $1 =~ ^--(source|prefix|jobs|arch|cpu)= ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
     case $1 in
       --stock) STOCK=1 ;;
       --debug) DEBUG=1 ;;
@@ -49,12 +55,14 @@ parse_arguments() {
       --prepare) PREPARE=1 ;;
       --clean) CLEAN=1 ;;
       --help | -h) usage && exit ;;
-      --source | --prefix | --jobs)
+      --source | --prefix | --jobs | --arch | --cpu)
         [[ -n ${2:-} && $2 != --* ]] || die "$1 needs a value." "See ./build.sh --help."
         case $1 in
           --source) SOURCE=$(realpath -m -- "$2") ;;
           --prefix) PREFIX=$(realpath -m -- "$2") ;;
           --jobs) JOBS=$2 ;;
+          --arch) ARCH=$2 ;;
+          --cpu) CPU=$2 ;;
         esac
         shift
         ;;
@@ -66,6 +74,13 @@ parse_arguments() {
   JOBS=${JOBS:-$(default_jobs)}
   [[ $JOBS =~ ^[1-9][0-9]*$ ]] || die "--jobs needs a positive number, not $JOBS."
   [[ $CACHE_CAP_GIB =~ ^[1-9][0-9]*$ ]] || die "MYSQL_POWER_CACHE_GIB must be a positive number."
+  [[ $ARCH == ppc64le || $ARCH == "$HOST_ARCH" ]] || die "--arch needs ppc64le, not $ARCH."
+  [[ $ARCH == ppc64le || -z $CPU ]] || die "--cpu is for POWER only." "Add --arch ppc64le."
+  CPU=${CPU:-power8}
+  [[ $CPU =~ ^power(8|9|10)$ ]] || die "--cpu needs power8, power9 or power10, not $CPU."
+  POWER=0 CROSS=0
+  [[ $ARCH != ppc64le ]] || POWER=1
+  [[ $ARCH == "$HOST_ARCH" ]] || CROSS=1
 }
 
 # Brings mysql-src/ and the variant's copy of it up to date. Prints the stamp for the server.
@@ -95,6 +110,7 @@ main() {
   local variant=patched stamp
   ((STOCK == 0)) || variant=stock
   ((DEBUG == 0)) || variant+=-debug
+  ((CROSS == 0)) || variant+=-$ARCH
   PREFIX=${PREFIX:-$ROOT/dist/$variant}
   VARIANT_DIR=$VARIANTS/$variant
   hold_lock "$VARIANT_DIR.lock" "the $variant build tree"
@@ -114,16 +130,21 @@ main() {
 
   stamp=$(prepare_source)
   ((PREPARE == 0)) || return 0
+  ((CROSS == 0)) || prepare_cross
   configure "$stamp" "${CMAKE_OPTIONS[@]}"
+  ((POWER == 0)) || check_power_configuration "$VARIANT_DIR/build/include/my_config.h"
   compile
+  ((POWER == 0)) || check_power_server "$VARIANT_DIR/build/bin/mysqld"
   install_to "$PREFIX"
   trim_cache
 
   step "Starting the server"
-  local description
-  description=$(try_server "$PREFIX")
+  local description runnable=$PREFIX
+  ((CROSS == 0)) || runnable=$(emulated_basedir "$PREFIX")
+  description=$(try_server "$runnable")
   step "Built $description in $SECONDS s. Log: $LOG"
-  explain_how_to_start "$PREFIX"
+  ((CROSS == 0)) || step "Copy $PREFIX to a POWER machine, or run it here under QEMU"
+  explain_how_to_start "$runnable"
 }
 
 main "$@"

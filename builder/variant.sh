@@ -44,6 +44,8 @@ product_options() {
 configure() {
   local build=$VARIANT_DIR/build stamp=$1 options wanted
   mapfile -t options < <(product_options && toolchain_options)
+  ((POWER == 0)) || mapfile -t -O ${#options[@]} options < <(power_options)
+  ((CROSS == 0)) || mapfile -t -O ${#options[@]} options < <(cross_options)
   options+=("${@:2}")
   wanted=$(printf '%s\n' "${options[@]}" "${CFLAGS:-}" "${CXXFLAGS:-}" "${LDFLAGS:-}" &&
     "$CXX" --version)
@@ -129,6 +131,6 @@ clean_cache() {
   for path in "$RELEASES"/*/; do
     [[ $path == "$RELEASES/$(tree_release)/" ]] || rm -rf "$path"
   done
-  rm -rf "$CACHE/ccache" "$CACHE"/unavailable-*
+  rm -rf "$CACHE/ccache" "$CACHE/debian" "$CACHE"/unavailable-*
   step "Removed the build trees and the compiler cache from $CACHE"
 }

@@ -13,7 +13,17 @@ function(power_link_allocator_first)
   endif()
 endfunction()
 
+# When cross-compiling, MySQL expects a comp_err for the host on PATH. Build it
+# like the other code generators, which CMake runs under the emulator.
+function(power_add_message_compiler)
+  if(CMAKE_CROSSCOMPILING)
+    add_executable(comp_err utilities/comp_err.cc)
+    target_link_libraries(comp_err mysys)
+  endif()
+endfunction()
+
 # MySQL's targets exist only once its top-level CMakeLists.txt has been read.
 cmake_language(DEFER CALL power_speed_up_compilation)
 cmake_language(DEFER CALL power_link_allocator_first)
+cmake_language(DEFER CALL power_add_message_compiler)
 cmake_language(DEFER CALL power_add_distribution_targets)
