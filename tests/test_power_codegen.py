@@ -8,37 +8,9 @@ before a load, and `isync` after a branch orders the load that the branch depend
 import functools
 import platform
 import re
-import shutil
-import subprocess
 
 import pytest
-
-CLANG = shutil.which("clang++-19") or "clang++"
-COMPILERS = {
-    "gcc": ["powerpc64le-linux-gnu-g++", "-mcpu=power8"],
-    "clang": [CLANG, "--target=powerpc64le-linux-gnu", "-mcpu=power8"],
-}
-INCLUDES = [
-    ".",
-    "include",
-    "libs",
-    "sql",
-    "storage/innobase",
-    "storage/innobase/include",
-    "storage/innobase/handler",
-    "storage/temptable/include",
-    "extra/boost/boost_*",
-    "extra/rapidjson/include",
-    "extra/unordered_dense/*/include",
-]
-DEFINES = [
-    "NDEBUG",
-    "MYSQL_SERVER",
-    "MUTEX_EVENT",
-    "UNIV_LINUX",
-    "HAVE_IB_GCC_ATOMIC_THREAD_FENCE",
-    "RAPIDJSON_NO_SIZETYPEDEFINE",
-]
+from power.tools import COMPILERS, compile_flags, run
 
 # The instructions that matter here, by the names that the tests' patterns use.
 STEPS = {
@@ -112,34 +84,6 @@ static_assert(temptable::L1_DCACHE_SIZE == LINE);
 """
 
 
-def run(*command):
-    result = subprocess.run(command, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
-@functools.cache
-def compile_flags(source_tree, build_tree, work):
-    """Flags of a cross build in which CMake ran no test program and measured a 64-byte line."""
-    config = (build_tree / "include/my_config.h").read_text()
-    config = re.sub(r"#define HAVE_\w*(PAUSE|HMT_PRIORITY)_INSTRUCTION.*", "", config)
-    config = re.sub(r"(#define CPU_LEVEL1_DCACHE_LINESIZE).*", r"\1 64", config)
-    work.mkdir()
-    (work / "my_config.h").write_text(config)
-
-    folders = [work, build_tree, build_tree / "include"]
-    for pattern in INCLUDES:
-        folders += source_tree.glob(pattern) if "*" in pattern else [source_tree / pattern]
-    # Nothing is linked, so the host's OpenSSL and libnuma headers will do.
-    host_folders = ["/usr/include", "/usr/include/" + run("g++", "-print-multiarch").strip()]
-    return [
-        *("-std=gnu++2b", "-O2", "-w", "-ffunction-sections"),
-        *(f"-D{name}" for name in DEFINES),
-        *(f"-I{folder}" for folder in folders),
-        *(f"-idirafter{folder}" for folder in host_folders),
-    ]
-
-
 @functools.cache
 def disassemble(command, source, work):
     """Maps each function's name to its STEPS, in address order and separated by spaces."""
@@ -153,12 +97,12 @@ def disassemble(command, source, work):
     return functions
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def work(tmp_path_factory):
-    return tmp_path_factory.getbasetemp() / "codegen"
+    return tmp_path_factory.mktemp("codegen")
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def flags(source_tree, build_tree, work):
     return compile_flags(source_tree, build_tree, work)
 

@@ -1,0 +1,1 @@
+"""Tools and models for the tests of POWER code."""

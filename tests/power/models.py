@@ -1,0 +1,168 @@
+"""Executions that must be impossible on POWER, one for each thing that a barrier is there for.
+
+A model gives the first values of its variables, and what each thread does and sees:
+
+    load x=a      reads a from x              lwsync, hwsync  those instructions
+    store x=a     writes a to x               branch          a branch on the last value read
+    rmw x=a>b     swaps a for b atomically    acquire         branch and isync, or lwsync
+
+Each barrier must be needed, except one in brackets. A thread that starts with "name:" is part of
+that operation in latches.cc, whose compiled code must take the same steps.
+"""
+
+from typing import NamedTuple
+
+
+class Step(NamedTuple):
+    kind: str
+    variable: str = ""
+    values: tuple = ()
+    needed: bool = True
+
+
+class Thread(NamedTuple):
+    operation: str
+    steps: list
+
+
+def parse_step(text):
+    kind, _, access = text.strip("()").partition(" ")
+    variable, _, values = access.partition("=")
+    return Step(kind, variable, tuple(values.split(">")), not text.startswith("("))
+
+
+def parse_thread(text):
+    operation, _, steps = text.rpartition(": ")
+    return Thread(operation, [parse_step(step) for step in steps.split(", ")])
+
+
+class Model:
+    def __init__(self, start, *threads):
+        self.start = dict(pair.split("=") for pair in start.split())
+        self.threads = [parse_thread(thread) for thread in threads]
+
+
+MUTEX = {
+    "mutex: the next owner reads old data": Model(
+        "owner=a data=old",
+        "mutex_unlock: store data=new, lwsync, store owner=none",
+        "mutex_lock: rmw owner=none>b, acquire, load data=old",
+    ),
+    "mutex: an owner reads the next owner's data": Model(
+        "owner=a data=old",
+        "mutex_unlock: load data=new, lwsync, store owner=none",
+        "mutex_lock: rmw owner=none>b, branch, store data=new",
+    ),
+    "mutex: a wake-up is lost": Model(
+        "owner=a sleepers=no",
+        "mutex_unlock: store owner=none, hwsync, load sleepers=no",
+        "mutex_wait: store sleepers=yes, hwsync, load owner=a",
+    ),
+    # The lwsync is that of the event's own mutex.
+    "mutex: an earlier wake-up clears a new waiter's flag": Model(
+        "owner=a sleepers=yes signals=0",
+        "store sleepers=no, lwsync, store signals=1",
+        "mutex_unlock: store owner=none, hwsync, load sleepers=no",
+        "mutex_wait: load signals=1, branch, store sleepers=yes, hwsync, load owner=a",
+    ),
+}
+
+RW_LOCK = {
+    **{
+        f"rw-lock: {lock} after {held}_unlock reads old data": Model(
+            "word=held data=old",
+            f"{held}_unlock: store data=new, lwsync, rmw word=held>free",
+            f"{lock}: rmw word=free>taken, acquire, load data=old",
+        )
+        for held, lock in [
+            ("x", "s_lock"),
+            ("x", "x_lock"),
+            ("x", "x_lock_nowait"),
+            ("sx", "sx_lock"),
+            ("s", "x_lock"),
+        ]
+    },
+    "rw-lock: a reader reads the next writer's data": Model(
+        "word=s data=old",
+        "s_unlock: load data=new, lwsync, rmw word=s>free",
+        "x_lock: rmw word=free>x, branch, store data=new",
+    ),
+    "rw-lock: a writer overtakes the readers that it waited for": Model(
+        "word=two data=old",
+        "s_unlock: store data=new, lwsync, rmw word=two_and_x>one_and_x",
+        "s_unlock: rmw word=one_and_x>x",
+        "x_lock_after_reader: rmw word=two>two_and_x, (acquire), load word=x, acquire, "
+        "load data=old",
+    ),
+    **{
+        f"rw-lock: {held}_unlock loses the wake-up of {wait}": Model(
+            "word=held waiters=no",
+            f"{held}_unlock: rmw word=held>free, hwsync, load waiters=no",
+            f"{wait}: rmw waiters=no>yes, hwsync, load word=held",
+        )
+        for held, wait in [("x", "s_wait"), ("x", "x_wait"), ("sx", "sx_wait")]
+    },
+    "rw-lock: a waiter that finds the flag set is not woken": Model(
+        "word=x waiters=no",
+        "rmw waiters=no>yes",
+        "x_unlock: rmw word=x>free, hwsync, load waiters=no",
+        "s_wait: load waiters=yes, hwsync, load word=x",
+    ),
+    # Both barriers are those of the event's own mutex.
+    "rw-lock: a writer sleeps after the last reader's signal": Model(
+        "word=one_and_x signals=0",
+        "rmw word=one_and_x>x, lwsync, store signals=1",
+        "load signals=1, acquire, load word=one_and_x",
+    ),
+    "rw-lock: the next writer finds the recursion flag set": Model(
+        "word=x recursive=yes",
+        "x_unlock: store recursive=no, lwsync, rmw word=x>free",
+        "x_lock: rmw word=free>x, acquire, load recursive=yes",
+    ),
+    "rw-lock: the deadlock detector blames a reader that has left": Model(
+        "word=two readers=both",
+        "s_unlock: rmw readers=both>other, lwsync, rmw word=two>one",
+        "load word=one, acquire, load readers=both",
+    ),
+}
+
+# test_power_codegen.py finds these barriers in the compiled code.
+ORDER_PATCHES = {
+    "order-commit-ticket: an increment is lost": Model(
+        "ticket=free count=0",
+        "rmw ticket=free>used, store count=1, (lwsync), store ticket=free",
+        "load ticket=free, (acquire), (lwsync), rmw ticket=free>used, acquire, load count=0",
+    ),
+    "order-collation-ready: half-built tables are used": Model(
+        "state=loading tables=empty",
+        "store tables=built, lwsync, rmw state=loading>ready",
+        "load state=ready, acquire, load tables=empty",
+    ),
+    "order-page-read: the frame's old page is read": Model(
+        "io_fix=read frame=old",
+        "store frame=new, lwsync, store io_fix=none",
+        "load io_fix=none, acquire, load frame=old",
+    ),
+    "order-rcu-lock: the writer misses a reader of the old object": Model(
+        "count=0 pointer=old",
+        "rmw count=0>1, hwsync, load pointer=old",
+        "(lwsync), rmw pointer=old>new, hwsync, load count=0",
+    ),
+    "order-rcu-lock: a reader reads after it has left": Model(
+        "count=1 object=whole",
+        "load object=freed, lwsync, rmw count=1>0",
+        "load count=0, branch, store object=freed",
+    ),
+    "order-shared-spin-lock: a reader and the writer both enter": Model(
+        "shared=0 exclusive=no",
+        "rmw shared=0>1, (hwsync), load exclusive=no",
+        "(hwsync), rmw exclusive=no>yes, (acquire), hwsync, load shared=0",
+    ),
+    "order-pfs-lock: a half-edited record passes as stable": Model(
+        "state=allocated record=old",
+        "(hwsync), store state=dirty, lwsync, store record=new",
+        "load record=new, (hwsync), load state=allocated",
+    ),
+}
+
+MODELS = {**MUTEX, **RW_LOCK, **ORDER_PATCHES}
