@@ -81,6 +81,11 @@ def test_code_takes_the_steps_of_the_models(operations):
         assert re.search(wanted, ", ".join(operations[operation])), operation
 
 
+@pytest.mark.parametrize("operation", ["x_lock", "x_lock_after_reader"])
+def test_writer_acquires_at_its_last_look_for_readers(operations, operation):
+    assert re.search("load word, (isync|lwsync)$", ", ".join(operations[operation]))
+
+
 @pytest.mark.parametrize(("latch", "count"), [("mutex", 1), ("s", 0), ("x", 1), ("sx", 1)])
 def test_hwsync_for_an_uncontended_pair(operations, latch, count):
     assert (operations[f"{latch}_lock"] + operations[f"{latch}_unlock"]).count("hwsync") == count
