@@ -173,10 +173,9 @@ class Case:
             level = random.choice(world.ISOLATION_LEVELS)
             self.a.query(f"SET SESSION TRANSACTION ISOLATION LEVEL {level}")
         start = random.choice(world.TRANSACTION_STARTS)
-        prepared = self.chance(0.3)  # sysbench prepares BEGIN and COMMIT too.
+        prepared = self.chance(0.3)  # The server can prepare COMMIT, though not BEGIN.
         for _ in range(random.randint(1, 3)):
-            for statement in start:
-                (self.a.execute if prepared else self.a.query)(statement)
+            self.a.run(*start)
             self.burst()
             self.interleave(
                 self.a, random.choices(world.WITHIN_TRANSACTION, k=random.randint(0, 2))
