@@ -1,17 +1,18 @@
-"""The accounts that sysbench logs in with. The kind of grant decides how the server checks it."""
+"""The accounts that a driver logs in with. The kind of grant decides how the server checks it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from .installation import Installation
 from .server import Server
+from .statements import Table
 
 DATABASE = "sbtest"
 KINDS = ("root", "database", "table", "column", "role")
 
 _PRIVILEGES = "SELECT, INSERT, UPDATE, DELETE"
-_COLUMN_PRIVILEGES = "SELECT {0}, INSERT {0}, UPDATE {0}, DELETE".format("(id, k, c, pad)")
+_COLUMN_PRIVILEGES = "SELECT ({0}), INSERT ({0}), UPDATE ({0}), DELETE"
 _ROLE = "sbtest_reader_writer"
 
 
@@ -34,14 +35,14 @@ def secure_root(server: Server, password: str) -> None:
     server.root_password = password
 
 
-def create(server: Server, kind: str, tables: int) -> None:
+def create(server: Server, kind: str, schema: Sequence[Table], copies: int) -> None:
     """Make the account, with root's password. The tables must exist."""
     if kind == "root":
         return
     account = f"{user_name(kind)}@localhost"
     with server.connect() as connection, connection.cursor() as cursor:
         cursor.execute(f"CREATE USER {account} IDENTIFIED BY '{server.root_password}'")
-        for statement in _grants(kind, account, tables, server.installation):
+        for statement in _grants(kind, account, schema, copies, server.installation):
             cursor.execute(statement)
 
 
@@ -50,7 +51,9 @@ def log_in_once(server: Server, kind: str) -> None:
     server.connect(user_name(kind), password=server.root_password).close()
 
 
-def _grants(kind: str, account: str, tables: int, installation: Installation) -> Iterator[str]:
+def _grants(
+    kind: str, account: str, schema: Sequence[Table], copies: int, installation: Installation
+) -> Iterator[str]:
     if kind == "database":
         yield f"GRANT {_PRIVILEGES} ON {DATABASE}.* TO {account}"
     elif kind == "role":
@@ -59,9 +62,12 @@ def _grants(kind: str, account: str, tables: int, installation: Installation) ->
         yield f"GRANT {_ROLE} TO {account}"
         yield f"SET DEFAULT ROLE {_ROLE} {'FOR' if installation.is_mariadb else 'TO'} {account}"
     else:
-        privileges = _COLUMN_PRIVILEGES if kind == "column" else _PRIVILEGES
-        for number in range(1, tables + 1):
-            yield f"GRANT {privileges} ON {DATABASE}.sbtest{number} TO {account}"
+        for table in schema:
+            columns = ", ".join(column.name for column in table.columns)
+            privileges = _COLUMN_PRIVILEGES.format(columns) if kind == "column" else _PRIVILEGES
+            for number in range(1, copies + 1):
+                name = table.name.format(table=number)
+                yield f"GRANT {privileges} ON {DATABASE}.{name} TO {account}"
 
 
 def _text(value: str | bytes) -> str:

@@ -1,44 +1,22 @@
-"""The command line, and the plan that it asks for."""
+"""The options that the measuring commands share, and their types."""
 
 from __future__ import annotations
 
 import argparse
 import math
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
-from . import accounts, cpus, paths, peers, processes, sysbench
-from .errors import BenchError
-from .installation import Installation
-from .plan import Plan, ServerSpec, Workload
+from . import accounts, selection, workloads
+from .plan import RemoteSpec
+from .runner import DRIVERS
+from .topology import PINNINGS
 
-_BUILDS = {"patched": "./build.sh", "stock": "./build.sh --stock"}
-_EVERY_SERVER = "all"
-_FULL_SIZE = {"rows": 100_000, "rounds": 30, "seconds": 1, "warmup": 3}
-_QUICK_SIZE = {"rows": 10_000, "rounds": 6, "seconds": 0.5, "warmup": 1}
+Defaults = Mapping[str, object]
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        prog="bench/run", description="Benchmarks throw-away servers side by side."
-    )
-    scenarios = parser.add_subparsers(dest="scenario", title="scenarios")
-    about = "sysbench's oltp_point_select, with the server on one core"
-    point_select = scenarios.add_parser("point-select", help=about, description=about)
-    for each, default in ((parser, False), (point_select, argparse.SUPPRESS)):
-        each.add_argument(
-            "--install-peers",
-            action="store_true",
-            default=default,
-            help="first install MySQL 5.7.20 and MariaDB into the cache",
-        )
-    _add_server_arguments(point_select)
-    _add_workload_arguments(point_select)
-    _add_measurement_arguments(point_select)
-    return parser
-
-
-def _add_server_arguments(parser: argparse.ArgumentParser) -> None:
+def add_servers(parser: argparse.ArgumentParser, default: str) -> None:
     add = parser.add_argument_group("servers").add_argument
     add(
         "--server",
@@ -47,7 +25,15 @@ def _add_server_arguments(parser: argparse.ArgumentParser) -> None:
         type=_server,
         metavar="NAME[=PATH]",
         help="a base directory or mysqld binary; repeat for each server. "
-        f"{', '.join([*_BUILDS, *peers.NAMES])} need no path (default: those that exist)",
+        f"{', '.join(selection.KNOWN_NAMES)} need no path (default: {default})",
+    )
+    add(
+        "--remote",
+        action="append",
+        default=[],
+        type=_remote,
+        metavar="NAME=USER@HOST[:PORT]",
+        help="a running server, in which to make and drop one schema; the password is MYSQL_PWD's",
     )
     add(
         "--server-option",
@@ -55,73 +41,130 @@ def _add_server_arguments(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=_server_option,
         metavar="NAME=--OPTION",
-        help=f"an extra mysqld option for one server, or for '{_EVERY_SERVER}'",
+        help=f"an extra mysqld option for one server, or for '{selection.EVERY_SERVER}'",
     )
     add("--performance-schema", action="store_true", help="turn it on in every server")
 
 
-def _add_workload_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("workload").add_argument
-    default = "(default: %(default)s)"
+def add_workload(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("workload (repeat an option to run each value)").add_argument
     add(
         "--workload",
-        choices=sysbench.SCRIPTS,
-        default="point_select",
+        action="append",
+        choices=workloads.NAMES,
         type=lambda name: name.replace("-", "_").removeprefix("oltp_"),
-        metavar="SCRIPT",
-        help=f"%(choices)s {default}",
+        metavar="NAME",
+        help="%(choices)s (default: point_select)",
     )
-    add("--protocol", choices=("prepared", "text"), default="prepared", help=default)
-    add("--transport", choices=("socket", "tcp", "tls"), default="socket", help=default)
+    add("--protocol", action="append", choices=("prepared", "text"), help="(default: prepared)")
+    add("--transport", action="append", choices=("socket", "tcp", "tls"), help="(default: socket)")
     add(
         "--account",
         action="append",
         choices=accounts.KINDS,
-        help="root, or an account with this kind of grant; repeat to compare (default: root)",
+        help="root, or an account with this kind of grant (default: root)",
     )
-    add("--tables", type=_count, default=8, metavar="N", help=default)
-    add("--rows", type=_count, metavar="N", help=_sized("in each table", "rows"))
-    add("--connections", type=_count, default=8, metavar="N", help=default)
+    add("--rate", type=count, default=0, metavar="N", help="events a second (default: closed loop)")
 
 
-def _add_measurement_arguments(parser: argparse.ArgumentParser) -> None:
+def add_measurement(
+    parser: argparse.ArgumentParser, full: Defaults, quick: Defaults, others: str = ""
+) -> None:
+    """`full` and `quick` hold the defaults. `others` describes those that the command works out."""
+    parser.set_defaults(full_size=full, quick_size={**full, **quick})
+
+    def sized(meaning: str, name: str) -> str:
+        usual, small = (
+            ",".join(map(str, value)) if isinstance(value, tuple) else value
+            for value in (full.get(name, others), quick.get(name))
+        )
+        return f"{meaning} (default: {usual}{f'; {small} with --quick' if small else ''})"
+
     add = parser.add_argument_group("measurement").add_argument
-    add("--rounds", type=_count, metavar="N", help=_sized("turns for each server", "rounds"))
-    add("--seconds", type=_seconds, metavar="S", help=_sized("length of a turn", "seconds"))
-    add("--warmup", type=_count, metavar="S", help=_sized("length of the discarded turn", "warmup"))
     add("--quick", action="store_true", help="a small, short run")
+    add("--tables", type=count, metavar="N", help=sized("how many", "tables"))
+    add("--rows", type=count, metavar="N", help=sized("in each table", "rows"))
+    add(
+        "--connections", type=_counts, metavar="N[,N...]", help=sized("each in turn", "connections")
+    )
+    add("--rounds", type=count, metavar="N", help=sized("turns for each server", "rounds"))
+    add("--seconds", type=seconds, metavar="S", help=sized("length of a turn", "seconds"))
+    add("--warmup", type=seconds, metavar="S", help=sized("length of the discarded turn", "warmup"))
+    add("--pinning", choices=PINNINGS, help=sized("which CPUs the server gets", "pinning"))
+    add(
+        "--driver", choices=DRIVERS, help="(default: sysbench, if it is there and has the workload)"
+    )
+    add("--busy-poll", action="store_true", help="the native driver never sleeps")
     add("--syscalls", action="store_true", help="count system calls per query in an extra pass")
-    add("--output", type=Path, metavar="FILE", help="JSON file (default: in bench/results/)")
+    files = parser.add_mutually_exclusive_group()
+    add_output(files)
+    files.add_argument("--resume", type=Path, metavar="FILE", help="finish an interrupted run")
 
 
-def _sized(meaning: str, name: str) -> str:
-    return f"{meaning} (default: {_FULL_SIZE[name]}; {_QUICK_SIZE[name]} with --quick)"
+def add_output(parser: argparse._ActionsContainer) -> None:
+    parser.add_argument(
+        "--output", type=Path, metavar="FILE", help="JSON file (default: in bench/results/)"
+    )
 
 
-def _count(text: str) -> int:
+def add_tuning(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--tune",
+        action="store_true",
+        help="set the host's SMT mode, DSCR and CPU governor for the run; takes root",
+    )
+
+
+def fill_defaults(options: argparse.Namespace, more: Defaults | None = None) -> None:
+    size = options.quick_size if options.quick else options.full_size
+    for name, value in {**(more or {}), **size}.items():
+        if getattr(options, name) is None:
+            setattr(options, name, value)
+
+
+def count(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 2**31:
         raise argparse.ArgumentTypeError(f"'{text}' is not a whole number from 1 to {2**31 - 1}")
     return int(text)
 
 
-def _seconds(text: str) -> float:
+def seconds(text: str) -> float:
     try:
-        seconds = float(text)
+        number = float(text)
     except ValueError:
-        seconds = math.nan
-    if not 0.1 <= seconds <= 86400:
+        number = math.nan
+    if not 0.1 <= number <= 86400:
         raise argparse.ArgumentTypeError(f"'{text}' is not a number from 0.1 to 86400")
-    return seconds
+    return number
+
+
+def _counts(text: str) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(count(part.strip()) for part in text.split(",")))
+
+
+def _named(text: str, rest: str, form: str) -> re.Match[str]:
+    match = re.fullmatch(rf"([\w.+-]+){rest}", text)
+    if not match or match[1] == selection.EVERY_SERVER:
+        # The text is not repeated if it may hold a password.
+        shown = "this" if "@" in text else f"'{text}'"
+        raise argparse.ArgumentTypeError(
+            f"{shown} is not {form}, with a NAME of letters, digits and ._+- "
+            f"other than '{selection.EVERY_SERVER}'"
+        )
+    return match
 
 
 def _server(text: str) -> tuple[str, str | None]:
-    match = re.fullmatch(r"([\w.+-]+)(?:=(.+))?", text)
-    if not match or match[1] == _EVERY_SERVER:
-        raise argparse.ArgumentTypeError(
-            f"'{text}' is not NAME=PATH, with a NAME of letters, digits and ._+- "
-            f"other than '{_EVERY_SERVER}'"
-        )
+    match = _named(text, r"(?:=(.+))?", "NAME=PATH")
     return match[1], match[2]
+
+
+def _remote(text: str) -> RemoteSpec:
+    address = r"=([^:]+)@(?:([\w.-]+)|\[([\da-fA-F:.]+)\])(?::(\d{1,5}))?"
+    name, user, host, ipv6, port = _named(text, address, "NAME=USER@HOST[:PORT]").groups()
+    if not 0 < int(port or 3306) < 2**16:
+        raise argparse.ArgumentTypeError(f"{port} is not a port")
+    return RemoteSpec(name, user, host or ipv6, int(port or 3306))
 
 
 def _server_option(text: str) -> tuple[str, str]:
@@ -129,70 +172,3 @@ def _server_option(text: str) -> tuple[str, str]:
     if not option.startswith("--"):
         raise argparse.ArgumentTypeError(f"'{text}' is not NAME=--OPTION")
     return name, option
-
-
-def make_plan(arguments: argparse.Namespace) -> Plan:
-    for name, value in (_QUICK_SIZE if arguments.quick else _FULL_SIZE).items():
-        if getattr(arguments, name) is None:
-            setattr(arguments, name, value)
-    if arguments.transport == "tls":
-        processes.require_tool("openssl", "--transport tls makes its certificate with it")
-    servers = _servers(arguments.server, arguments.server_option)
-    kinds = tuple(dict.fromkeys(arguments.account or ["root"]))
-    for server in servers:
-        for kind in kinds:
-            if not accounts.is_supported(kind, server.installation):
-                raise BenchError(
-                    f"{server.name} is {server.installation}, which has no {kind} accounts; "
-                    "choose the servers with --server"
-                )
-    return Plan(
-        servers=servers,
-        accounts=kinds,
-        workload=Workload(
-            script=arguments.workload,
-            tables=arguments.tables,
-            rows=arguments.rows,
-            connections=arguments.connections,
-            protocol=arguments.protocol,
-            transport=arguments.transport,
-        ),
-        performance_schema=arguments.performance_schema,
-        rounds=arguments.rounds,
-        seconds=arguments.seconds,
-        warmup_seconds=arguments.warmup,
-        count_syscalls=arguments.syscalls,
-        cpus=cpus.place(arguments.connections),
-    )
-
-
-def _servers(
-    requested: list[tuple[str, str | None]], options: list[tuple[str, str]]
-) -> tuple[ServerSpec, ...]:
-    builds = {n: paths.DIST / n for n in _BUILDS if (paths.DIST / n / "bin" / "mysqld").exists()}
-    known = {**builds, **peers.installed()}
-    if not requested and not builds:
-        raise BenchError("nothing is built: run ./build.sh, or pass --server NAME=PATH")
-
-    locations: dict[str, Path] = {}
-    for name, path in requested or [(name, None) for name in known]:
-        if name in locations:
-            raise BenchError(f"two servers are named '{name}'")
-        if path is None and name not in known:
-            remedies = {**_BUILDS, **dict.fromkeys(peers.NAMES, "bench/run --install-peers")}
-            remedy = f"run {remedies[name]}" if name in remedies else f"pass --server {name}=PATH"
-            raise BenchError(f"there is no server '{name}': {remedy}")
-        # The shell does not expand ~ after NAME=.
-        locations[name] = Path(path).expanduser() if path else known[name]
-    for name, _ in options:
-        if name != _EVERY_SERVER and name not in locations:
-            raise BenchError(f"--server-option: '{name}' is not among {', '.join(locations)}")
-
-    return tuple(
-        ServerSpec(
-            name,
-            Installation.at(location),
-            tuple(option for target, option in options if target in (name, _EVERY_SERVER)),
-        )
-        for name, location in locations.items()
-    )

@@ -5,11 +5,21 @@ from __future__ import annotations
 import argparse
 import signal
 import sys
-from datetime import datetime, timezone
 
-from . import arguments, peers, report, results, runner, summary, sysbench
+from . import peers
+from .commands import ab, doctor, micro, point_select, record, report, suite
 from .errors import BenchError
 from .progress import say
+
+_COMMANDS = {
+    "point-select": point_select,
+    "record": record,
+    "suite": suite,
+    "ab": ab,
+    "micro": micro,
+    "report": report,
+    "doctor": doctor,
+}
 
 
 class _Interrupted(BaseException):
@@ -20,31 +30,41 @@ def _interrupt(number: int, _frame: object) -> None:
     raise _Interrupted(number)
 
 
-def _point_select(options: argparse.Namespace) -> None:
-    started = datetime.now(timezone.utc)
-    plan = arguments.make_plan(options)
-    context = results.context(sys.argv[1:], started, sysbench.version())
-    path = results.destination(options.output, options.scenario, started)
-    say(report.describe(plan))
-    measurements = runner.measure(plan)
-    figures = summary.summarise(plan, measurements)
-    results.save(path, context, plan, measurements, figures)
-    report.show(plan, measurements, figures)
-    say(f"Saved {path}")
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="bench/run", description="Benchmarks throw-away servers side by side."
+    )
+    _add_install_peers(parser, default=False)
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+    for name, module in _COMMANDS.items():
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.configure(command)
+        if module is point_select:
+            _add_install_peers(command, default=argparse.SUPPRESS)
+    return parser
+
+
+def _add_install_peers(parser: argparse.ArgumentParser, default: object) -> None:
+    parser.add_argument(
+        "--install-peers",
+        action="store_true",
+        default=default,
+        help="first install MySQL 5.7.20 and MariaDB into the cache",
+    )
 
 
 def main() -> None:
-    parser = arguments.make_parser()
+    parser = make_parser()
     options = parser.parse_args()
-    if not (options.scenario or options.install_peers):
-        parser.error("name a scenario, such as point-select")
+    if not (options.command or options.install_peers):
+        parser.error("name a command, such as point-select")
     signal.signal(signal.SIGINT, _interrupt)
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         if options.install_peers:
             peers.install()
-        if options.scenario:
-            _point_select(options)
+        if options.command:
+            _COMMANDS[options.command].run(options)
     except (BenchError, OSError) as error:
         sys.exit(f"error: {error}")
     except _Interrupted as interruption:

@@ -5,5 +5,9 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 DIST = REPOSITORY / "dist"
-RESULTS = REPOSITORY / "bench" / "results"
-PEERS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mysql-power", "peers")
+BENCH = REPOSITORY / "bench"
+RESULTS = BENCH / "results"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mysql-power")
+PEERS = CACHE / "peers"
+PROGRAMS = CACHE / "bench-programs"
+SYSTEM = Path("/sys/devices/system")

@@ -1,105 +1,188 @@
-"""Prints a summary as tables, which are valid Markdown."""
+"""What a report says: its tables and notes, in no particular format."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from rich import box
-from rich.console import Console
-from rich.table import Table
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
 from . import stats
-from .plan import Plan
-from .runner import Measurements
-from .summary import Summary
+from .results import Published, Run, Unit
+from .summary import Comparison, Row, Summary
+from .topology import format_list
 
 _WARNINGS = {
     "client": "the client was the limit, so QPS understates the server. Compare CPU per query.",
-    "neither": "no CPU was full. Other work on this machine, locks or I/O held the server back.",
+    "neither": "no CPU was full. Too few connections, other work on this machine, locks or I/O "
+    "held the server back.",
+    "both": "server and client filled the CPUs that they shared, so QPS includes the client's "
+    "cost. Compare CPU per query.",
 }
 
-
-def describe(plan: Plan) -> str:
-    workload = plan.workload
-    server, client = (",".join(map(str, cpus)) for cpus in (plan.cpus.server, plan.cpus.client))
-    return (
-        f"oltp_{workload.script}, {workload.protocol}, {workload.transport}, "
-        f"account {' and '.join(plan.accounts)}, "
-        f"performance_schema {'on' if plan.performance_schema else 'off'}\n"
-        f"{workload.tables} x {workload.rows:,} rows, {workload.connections} connections, "
-        f"{plan.rounds} x {plan.seconds:g} s, server on CPU {server}, client on CPU {client}"
-    )
+_Item = TypeVar("_Item", Row, Comparison)
 
 
-def show(plan: Plan, measurements: Measurements, summary: Summary) -> None:
-    # A narrow terminal may wrap the lines, but must not cut figures short.
-    console = Console(width=1000, markup=False, highlight=False, emoji=False)
-    console.print(f"\n{describe(plan)}")
-    console.print(", ".join(f"{name} is {s.release}" for name, s in measurements.servers.items()))
-    console.print(_rows(plan, summary))
+@dataclass(frozen=True)
+class Table:
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    text_columns: int  # The others hold figures.
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    description: list[str]
+    tables: list[Table]
+    notes: list[str]
+
+
+def compose(run: Run, summary: Summary, baseline: Run | None = None) -> Report:
+    several_cases = len({(row.case, row.connections) for row in summary.rows}) > 1
+    if run.unit:
+        tables = [_operations(summary, run.unit)]
+    else:
+        tables = [_throughput(summary, several_cases)]
+        if several_cases:
+            tables.append(_costs(summary))
     if summary.comparisons:
-        console.print(_comparisons(summary))
-    for note in _notes(plan, measurements, summary):
-        console.print(f"Note: {note}")
+        tables.append(_ratios(summary, several_cases, run.unit))
+    if run.published:
+        tables.append(_beside_published(summary, run.published))
+    description = [*run.description, *_circumstances(run)]
+    if baseline:
+        description += [f"Baseline: {line}" for line in _circumstances(baseline)]
+    return Report(run.title, description, tables, list(_notes(run, summary, baseline)))
 
 
-def _table(first: str, *figures: str) -> Table:
-    table = Table(first, box=box.MARKDOWN)
-    for heading in figures:
-        table.add_column(heading, justify="right")
-    return table
+def _circumstances(run: Run) -> Iterator[str]:
+    machine = run.machine
+    hardware = f"{machine['cpu']}, {machine['cpus']} CPUs"
+    yield f"{run.started}, {hardware}, {machine['platform']}, {run.driver}"
+    if not run.unit:
+        for name, state in run.servers.items():
+            where = f" on CPU {format_list(state.server_cpus)}" if state.server_cpus else ""
+            client = f"client on CPU {format_list(state.client_cpus)}"
+            yield f"{name} is {state.release}{where}, {client}"
 
 
-def _rows(plan: Plan, summary: Summary) -> Table:
-    table = _table("Server", "QPS", "Spread", "p99 ms", "CPU us/query", "Busy", "Limit", "RSS MiB")
-    if plan.count_syscalls:
-        table.add_column("Syscalls/query", justify="right")
-    for row in summary.rows:
-        table.add_row(
-            row.label,
-            f"{row.qps:,.0f}",
-            "-" if row.spread is None else f"{row.spread:.1%}",
-            f"{row.p99_ms:.2f}",
-            f"{row.cpu_us_per_query:.2f}",
-            f"{row.server_busy:.0%}",
-            row.limited_by,
-            f"{row.resident_bytes / 2**20:,.0f}",
-            *([] if row.syscalls_per_query is None else [f"{row.syscalls_per_query:.2f}"]),
-        )
-    return table
+def _table(
+    title: str,
+    items: Sequence[_Item],
+    with_case: bool,
+    name: tuple[str, Callable[[_Item], str]],
+    figures: dict[str, Callable[[_Item], str | None]],
+) -> Table:
+    """Leaves out the columns in which no row has a figure."""
+    columns: dict[str, Callable[[_Item], str | None]] = {}
+    if with_case:
+        columns = {"Case": lambda item: item.case, "Clients": lambda item: str(item.connections)}
+    columns[name[0]] = name[1]
+    text_columns = len(columns)
+    columns.update({h: cell for h, cell in figures.items() if any(map(cell, items))})
+    rows = [[cell(item) or "-" for cell in columns.values()] for item in items]
+    return Table(title, list(columns), rows, text_columns)
 
 
-def _comparisons(summary: Summary) -> Table:
-    interval = f"({stats.CONFIDENCE:.0%} interval)"
-    table = _table("Ratio", f"QPS {interval}", f"CPU/query {interval}", "RSS")
-    for entry in summary.comparisons:
-        table.add_row(
-            f"{entry.label} / {entry.baseline}",
-            _ratio(entry.qps),
-            _ratio(entry.cpu_per_query),
-            f"{entry.resident:.3f}",
-        )
-    return table
+def _figure(field: str, form: str, scale: float = 1) -> Callable[[Row], str | None]:
+    return lambda row: None if (v := getattr(row, field)) is None else format(v * scale, form)
 
 
-def _ratio(ratio: stats.Ratio) -> str:
+def _throughput(summary: Summary, with_case: bool) -> Table:
+    figures = {
+        "QPS": _figure("qps", ",.0f"),
+        "Spread": _figure("spread", ".1%"),
+        "p50 ms": _figure("p50_ms", ".3f"),
+        "p99 ms": _figure("p99_ms", ".3f"),
+        "p99.9 ms": _figure("p999_ms", ".3f"),
+        "CPU us/query": _figure("cpu_us_per_query", ".2f"),
+        "Client us/query": _figure("client_cpu_us_per_query", ".2f"),
+        "Busy": _figure("server_busy", ".0%"),
+        "Limit": lambda row: row.limited_by,
+        "RSS MiB": _figure("resident_bytes", ",.0f", 2**-20),
+        "Syscalls/query": _figure("syscalls_per_query", ".2f"),
+        "Deadlocks": lambda row: f"{row.deadlocks:,}" if row.deadlocks else None,
+    }
+    return _table("Throughput", summary.rows, with_case, ("Server", lambda r: r.label), figures)
+
+
+def _operations(summary: Summary, unit: Unit) -> Table:
+    figures = {
+        unit.name: _figure("qps", ",.1f", unit.per_operation),
+        "Spread": _figure("spread", ".1%"),
+        "p99 ms": _figure("p99_ms", ".2f"),
+    }
+    return _table("Throughput", summary.rows, False, ("Machine", lambda r: r.label), figures)
+
+
+def _costs(summary: Summary) -> Table:
+    figures = {
+        "CPU us": _figure("host_cpu_us_per_query", ".1f"),
+        "Context switches": _figure("context_switches_per_query", ".3f"),
+        "Disk reads": _figure("disk_reads_per_query", ".3f"),
+        "KiB read": _figure("disk_read_kib_per_query", ".3f"),
+        "KiB written": _figure("disk_written_kib_per_query", ".3f"),
+    }
+    title = "The whole machine's cost per query"
+    return _table(title, summary.rows, True, ("Server", lambda r: r.label), figures)
+
+
+def _ratios(summary: Summary, with_case: bool, unit: Unit | None) -> Table:
+    figures: dict[str, Callable[[Comparison], str | None]] = {
+        unit.name if unit else "QPS": lambda entry: format_ratio(entry.qps),
+        "CPU/query": lambda entry: format_ratio(entry.cpu_per_query),
+        "p99": lambda entry: format_ratio(entry.p99),
+        "RSS": lambda entry: f"{entry.resident:.3f}" if entry.resident else None,
+    }
+    title = f"Ratios, with {stats.CONFIDENCE:.0%} intervals"
+    name = ("Ratio", lambda entry: f"{entry.label} / {entry.baseline}")
+    return _table(title, summary.comparisons, with_case, name, figures)
+
+
+def format_ratio(ratio: stats.Ratio | None) -> str | None:
+    if ratio is None:
+        return None
     if ratio.interval is None:
         return f"{ratio.estimate:.3f}"
     low, high = ratio.interval
-    return f"{'' if ratio.is_difference else '~'}{ratio.estimate:.3f} ({low:.3f} to {high:.3f})"
+    estimate = f"{ratio.estimate:.3f}" if ratio.is_difference else "no difference"
+    return f"{estimate} ({low:.3f} to {high:.3f})"
 
 
-def _notes(plan: Plan, measurements: Measurements, summary: Summary) -> Iterator[str]:
-    ratios = [r for entry in summary.comparisons for r in (entry.qps, entry.cpu_per_query)]
+def _beside_published(summary: Summary, published: Published) -> Table:
+    best = {row.label: row for row in sorted(summary.rows, key=lambda row: row.qps)}
+    per_core = f"{published.qps / published.cores:,.0f}"
+    rows = [[published.label, "-", f"{published.qps:,}", per_core, "-", "-"]]
+    for row in (best[label] for label in dict.fromkeys(row.label for row in summary.rows)):
+        figures = (f"{row.qps:,.0f}", _figure("qps_per_core", ",.0f")(row) or "-")
+        rows.append(
+            [row.label, str(row.connections), *figures, f"{row.host_idle:.0%}", row.limited_by]
+        )
+    headings = ["Server", "Clients", "QPS", "QPS per core", "Idle CPU", "Limit"]
+    return Table("Best of the sweep, beside the published figure", headings, rows, 1)
+
+
+def _notes(run: Run, summary: Summary, baseline: Run | None) -> Iterator[str]:
+    yield from run.notes
+    if not run.complete:
+        yield "this run did not finish. Repeat its command with --resume and its file."
+    if baseline:
+        yield "the intervals cover the noise within each run, and not the drift between the two."
+        if differences := [k for k in run.plan if run.plan[k] != baseline.plan.get(k)]:
+            yield f"the two runs' plans differ in: {', '.join(differences)}."
+    ratios = [entry.qps for entry in summary.comparisons]
     if any(ratio.interval is None for ratio in ratios):
-        yield "an interval needs at least 6 rounds."
-    elif not all(ratio.is_difference for ratio in ratios):
-        yield "~ marks a difference that is within the noise."
-    if plan.cpus.server == plan.cpus.client:
-        yield "server and client shared the only CPU. Compare CPU per query, not QPS."
-    else:
-        for limit, warning in _WARNINGS.items():
-            if labels := [row.label for row in summary.rows if row.limited_by == limit]:
-                yield f"for {', '.join(labels)}, {warning}"
-    if any(s.syscalls and s.syscalls.tool == "strace" for s in measurements.series):
+        yield "an interval needs at least 6 rounds. A ratio without one may be noise."
+    elif len(ratios) >= 10:
+        yield "about one interval in 20 shows a difference by chance."
+    if run.unit:
+        return
+    for limit, warning in _WARNINGS.items():
+        limited = [row for row in summary.rows if row.limited_by == limit]
+        if limited:
+            yield f"where the limit is '{limit}', {warning}"
+    if any(row.limited_by != "rate" for row in summary.rows) and any(s.rate for s in run.series):
+        yield "where the limit is not 'rate', the rate was missed and latency grows with the turn."
+    if any(s.syscalls and s.syscalls.tool == "strace" for s in run.series):
         yield "under strace a server waits for the client less often, and may make fewer calls."

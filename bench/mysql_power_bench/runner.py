@@ -2,157 +2,199 @@
 
 from __future__ import annotations
 
-import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
 import psutil
 import pymysql
 
-from . import accounts, processes, settings, syscalls, tls
+from . import capacity, processes, syscalls, targets, tls, workloads
+from .driver import Driver, Turn
 from .errors import BenchError
-from .plan import Plan, ServerSpec
+from .native import Native
+from .plan import Case, Plan, ServerSpec
 from .progress import say
-from .server import Server, ServerError
-from .sysbench import Sample, Sysbench
+from .results import Run, Sample, Series, ServerState
+from .server import ServerError
+from .sysbench import Sysbench
+from .targets import Target
+from .topology import Topology
+from .tuning import Tuner, Tuning
+
+DRIVERS: dict[str, Callable[[Plan, Path], Driver]] = {"sysbench": Sysbench, "native": Native}
+
+_DELETABLE = 0.5  # The share of the rows that all turns of a run may try to delete
 
 
-@dataclass
-class Series:
-    """What was measured on one server with one account. Sample n belongs to round n."""
-
-    server: str
-    account: str
-    samples: list[Sample] = field(default_factory=list)
-    syscalls: syscalls.SyscallCount | None = None
-
-
-@dataclass(frozen=True)
-class ServerState:
-    """A server after the last round."""
-
-    release: str
-    command: list[str]
-    resident_bytes: int
-    variables: dict[str, str]
-    status: dict[str, str]
-
-
-@dataclass(frozen=True)
-class Measurements:
-    servers: dict[str, ServerState]
-    series: list[Series]
+def measure(plan: Plan, run: Run, save: Callable[[], None]) -> None:
+    """Add the cases that `run` lacks to it, and call `save` after each."""
+    capacity.check(plan)
+    done = {(series.case, series.connections) for series in run.series}
+    with ExitStack() as cleanup:
+        runner = _Runner(plan, cleanup)
+        run.driver = runner.driver.version
+        runner.set_up()
+        for number, case in enumerate(plan.cases, 1):
+            if len(plan.cases) > 1:
+                say(f"[{number}/{len(plan.cases)}] {case.name}, {case.connections} connections")
+            if (case.name, case.connections) in done:
+                runner.replay(case)
+                continue
+            series, states = runner.measure(case), runner.states()
+            run.series += series
+            run.servers = states
+            run.complete = number == len(plan.cases)
+            save()
 
 
-def measure(plan: Plan) -> Measurements:
-    syscall_tool = syscalls.choose_tool() if plan.count_syscalls else None
-    with ExitStack() as stack:
-        folder = stack.enter_context(processes.scratch_directory())
-        shared = tls.make_certificate(folder) if plan.workload.transport == "tls" else []
+class _Runner:
+    def __init__(self, plan: Plan, cleanup: ExitStack) -> None:
+        self._plan = plan
+        self._cleanup = cleanup
+        self._syscall_tool = syscalls.choose_tool() if plan.count_syscalls else None
+        self._tuner = cleanup.enter_context(Tuner())
+        self._folder = cleanup.enter_context(processes.scratch_directory())
+        self._targets: dict[str, Target] = {}
+        self.driver = DRIVERS[plan.driver](plan, self._folder)
+
+    def set_up(self) -> None:
+        plan = self._plan
+        if "tls" in plan.transports:
+            tls.make_certificate(self._folder)
         # All start before any is loaded, so that a mistyped option shows early.
-        drivers = {}
-        for number, spec in enumerate(plan.servers):
-            server = _make_server(spec, plan, folder / f"server{number}", shared)
-            stack.callback(server.kill)
-            with _blaming(spec.name):
-                say(f"{spec.name}: starting {spec.installation}")
-                _start_privately(server)
-                if plan.workload.transport == "tls":
-                    tls.check_enabled(server)
-            drivers[spec.name] = Sysbench(server, plan.workload, plan.cpus.client, folder)
-        for name, driver in drivers.items():
-            with _blaming(name, driver.server):
-                say(f"{name}: loading {plan.workload.tables} x {plan.workload.rows:,} rows")
-                _load(driver, plan)
+        for spec in plan.servers:
+            self._tuner.apply(spec.tuning if isinstance(spec, ServerSpec) else Tuning())
+            placement = Topology.read().place(plan.pinning, plan.connections)
+            target = self._targets[spec.name] = targets.make(spec, plan, placement, self._folder)
+            with _blaming(target, check_alive=False):
+                target.start(self._cleanup)
+        for name in self._targets:
+            with self._using(name) as target:
+                target.load(self.driver)
 
-        series = {key: Series(*key) for key in plan.order(0)}
-        _run_rounds(plan, drivers, series)
+    def measure(self, case: Case) -> list[Series]:
+        plan = self._plan
+        series, events = {}, {}
+        for name, account in plan.order(0):
+            with self._using(name) as target:
+                target.get_ready(case)
+                threads = self.driver.threads(case, target.placement)
+                series[name, account] = Series(
+                    case.name, case.connections, name, account, threads, case.rate
+                )
+        for name, account in series:
+            with self._using(name) as target:
+                events[name] = self._warm_up(target, case, account)
+
+        started = time.monotonic()
+        for done in range(1, plan.rounds + 1):
+            for name, account in plan.order(done - 1):
+                with self._using(name) as target:
+                    turn = self._turn(target, case, account, done, plan.seconds, events[name])
+                    series[name, account].samples.append(self._take(target, turn))
+            left = (time.monotonic() - started) / done * (plan.rounds - done)
+            rates = "  ".join(
+                f"{self._label(*key)} {entry.samples[-1].totals.qps:,.0f}"
+                for key, entry in series.items()
+            )
+            say(f"round {done}/{plan.rounds}, {left:.0f} s left: {rates}")
+
+        for (name, account), entry in series.items():
+            with self._using(name) as target:
+                entry.resident_bytes = target.resident_bytes()
+                if self._syscall_tool and target.pid:
+                    say(f"{self._label(name, account)}: counting system calls")
+                    turn = self._turn(target, case, account, plan.rounds + 1, syscalls.SECONDS)
+                    entry.syscalls = syscalls.count(
+                        self._syscall_tool, self.driver, turn, self._folder
+                    )
+        return list(series.values())
+
+    def replay(self, case: Case) -> None:
+        """Give fresh tables the wear of a case that an earlier, interrupted run measured."""
+        plan = self._plan
+        if not workloads.of(case, plan.dataset).writes:
+            return
+        for number in range(plan.rounds + 1 if self._event_limit(case) else 1):
+            for name, account in plan.order(0):
+                with self._using(name) as target:
+                    target.get_ready(case)
+                    self._take(target, self._turn(target, case, account, number, plan.seconds))
+
+    def states(self) -> dict[str, ServerState]:
         states = {}
-        for name, driver in drivers.items():
-            with _blaming(name, driver.server):
-                states[name] = _state_of(driver.server)
-        if syscall_tool:
-            for (name, account), entry in series.items():
-                with _blaming(name, drivers[name].server):
-                    say(f"{plan.label(name, account)}: counting system calls with {syscall_tool}")
-                    entry.syscalls = syscalls.count(syscall_tool, drivers[name], account)
-        return Measurements(states, list(series.values()))
+        for name, target in self._targets.items():
+            with _blaming(target):
+                states[name] = target.state()
+        return states
 
+    def _warm_up(self, target: Target, case: Case, account: str) -> int:
+        """Returns the number of events after which a turn must end, or 0."""
+        plan = self._plan
+        say(f"{self._label(target.name, account)}: warming up")
+        totals = self._take(
+            target, self._turn(target, case, account, 0, plan.warmup_seconds)
+        ).totals
+        if not (self.driver.counts_whole_seconds and plan.seconds % 1):
+            return 0
+        return max(case.connections, round(plan.seconds * totals.events / totals.seconds))
 
-def _make_server(spec: ServerSpec, plan: Plan, workdir: Path, shared: list[str]) -> Server:
-    options = [*settings.server_options(spec.installation, plan), *shared, *spec.options]
-    return Server(spec.installation, workdir, options, cpus=plan.cpus.server)
+    def _turn(
+        self, target: Target, case: Case, account: str, number: int, seconds: float, events: int = 0
+    ) -> Turn:
+        plan = self._plan
+        # Every server gets the same keys in a round, and never the same ones twice.
+        position = plan.cases.index(case) * len(plan.accounts) + plan.accounts.index(account)
+        return Turn(
+            case,
+            target.login(account, case.transport),
+            target.placement,
+            target.pid,
+            seconds,
+            events=min(filter(None, (events, self._event_limit(case))), default=0),
+            seed=1 + position * (plan.rounds + 2) + number,
+            echo=isinstance(target, targets.Echo),
+        )
 
+    def _take(self, target: Target, turn: Turn) -> Sample:
+        sample = self.driver.run(turn)
+        if workloads.of(turn.case, self._plan.dataset).writes:
+            target.settle(at_most=turn.seconds)
+        return sample
 
-def _start_privately(server: Server) -> None:
-    """Start with no TCP port, since root has no password yet."""
-    server.options.append("--skip-networking")
-    server.start()
-    server.options.pop()
-    accounts.secure_root(server, secrets.token_hex(12))
+    def _event_limit(self, case: Case) -> int:
+        """Unlimited deletes would empty the tables, the faster server's first."""
+        plan = self._plan
+        if not workloads.of(case, plan.dataset).deletes:
+            return 0
+        cases = sum(workloads.of(each, plan.dataset).deletes for each in plan.cases)
+        turns = cases * len(plan.accounts) * (plan.rounds + 1)
+        return max(1, int(_DELETABLE * plan.dataset.tables * plan.dataset.rows / turns))
 
+    def _label(self, server: str, account: str) -> str:
+        return f"{server}:{account}" if len(self._plan.accounts) > 1 else server
 
-def _load(driver: Sysbench, plan: Plan) -> None:
-    server = driver.server
-    driver.load()
-    for account in plan.accounts:
-        accounts.create(server, account, plan.workload.tables)
-    # A restart leaves no dirty pages to flush during the rounds, and no memory from the load.
-    server.stop()
-    server.start()
-    for account in plan.accounts:
-        accounts.log_in_once(server, account)
-    for number in range(1, plan.workload.tables + 1):
-        server.sql(f"SELECT SUM(k) FROM {accounts.DATABASE}.sbtest{number} FORCE INDEX (PRIMARY)")
-
-
-def _run_rounds(
-    plan: Plan, drivers: dict[str, Sysbench], series: dict[tuple[str, str], Series]
-) -> None:
-    events = {}
-    for name, account in series:
-        with _blaming(name, drivers[name].server):
-            say(f"{plan.label(name, account)}: warming up")
-            totals = drivers[name].run(account, plan.warmup_seconds).totals
-        # sysbench's clock takes whole seconds, so other rounds end after a number of events. A
-        # server's accounts get the same number.
-        estimate = max(1, round(plan.seconds * totals.events / totals.seconds))
-        events[name] = estimate if plan.seconds % 1 else 0
-
-    started = time.monotonic()
-    for done in range(1, plan.rounds + 1):
-        for name, account in plan.order(done - 1):
-            with _blaming(name, drivers[name].server):
-                sample = drivers[name].run(account, plan.seconds, events[name])
-            series[name, account].samples.append(sample)
-        left = (time.monotonic() - started) / done * (plan.rounds - done)
-        rates = (f"{plan.label(*key)} {s.samples[-1].totals.qps:,.0f}" for key, s in series.items())
-        say(f"round {done}/{plan.rounds}, {left:.0f} s left: {'  '.join(rates)}")
-
-
-def _state_of(server: Server) -> ServerState:
-    return ServerState(
-        release=str(server.installation),
-        command=server.command(),
-        resident_bytes=psutil.Process(server.pid).memory_info().rss,
-        variables=dict(server.sql("SHOW GLOBAL VARIABLES")),
-        status=dict(server.sql("SHOW GLOBAL STATUS")),
-    )
+    @contextmanager
+    def _using(self, name: str) -> Iterator[Target]:
+        target = self._targets[name]
+        self._tuner.apply(target.tuning)
+        with _blaming(target):
+            yield target
 
 
 @contextmanager
-def _blaming(name: str, server: Server | None = None) -> Iterator[None]:
+def _blaming(target: Target, check_alive: bool = True) -> Iterator[None]:
     """Name the server in any failure. If it has died, that is the cause to report."""
     try:
         yield
-    except (BenchError, OSError, psutil.Error, pymysql.Error) as error:
+    # PyMySQL raises RuntimeError for a kind of login that it cannot do.
+    except (BenchError, OSError, RuntimeError, psutil.Error, pymysql.Error) as error:
         cause: Exception = error
-        if server:
+        if check_alive:
             try:
-                server.check_alive(grace=1)  # Its connections close before it can be reaped.
+                target.check_alive()
             except ServerError as death:
                 cause = death
-        raise BenchError(f"{name}: {cause}") from error
+        raise BenchError(f"{target.name}: {cause}") from error

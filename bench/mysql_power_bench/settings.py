@@ -5,39 +5,31 @@ They level the defaults that differ between releases. They are not fit for produ
 
 from __future__ import annotations
 
-import math
-
+from . import capacity, workloads
 from .installation import Installation
-from .plan import Plan
-
-_MIB = 1024 * 1024
-_BYTES_PER_ROW = 400  # A sysbench row with its index entry takes about 250.
-_BUFFER_POOL_CHUNK = 128 * _MIB
-_REDO_LOG = 256 * _MIB
-_STATEMENTS_PER_TABLE = 10  # oltp_read_write prepares nine, and two more for each connection.
+from .plan import Case, Plan
 
 
-def server_options(installation: Installation, plan: Plan) -> list[str]:
-    workload = plan.workload
-    chunks = math.ceil(workload.tables * workload.rows * _BYTES_PER_ROW / _BUFFER_POOL_CHUNK)
-    handles = workload.connections * workload.tables
+def server_options(installation: Installation, plan: Plan, case: Case) -> list[str]:
+    tables = len(workloads.table_names(plan.cases, plan.dataset))
+    statements = max(workloads.prepared_statements(each, plan.dataset) for each in plan.cases)
     settings: dict[str, object] = {
         "character-set-server": "utf8mb4",
         "collation-server": "utf8mb4_general_ci",  # The 0900 collations are not in every server.
         "performance-schema": "ON" if plan.performance_schema else "OFF",
-        "innodb-buffer-pool-size": chunks * _BUFFER_POOL_CHUNK,
+        "innodb-buffer-pool-size": case.buffer_pool_bytes or capacity.buffer_pool_bytes(plan),
         "innodb-buffer-pool-dump-at-shutdown": "OFF",
         "innodb-buffer-pool-load-at-startup": "OFF",
         "innodb-adaptive-hash-index": "OFF",
-        "innodb-log-buffer-size": 16 * _MIB,
+        "innodb-log-buffer-size": 16 * capacity.MIB,
         "innodb-io-capacity": 2000,
         # Writes then measure the server and not the disk.
         "innodb-flush-log-at-trx-commit": 2,
         "innodb-flush-method": "fsync",
-        "max-connections": max(151, 2 * workload.connections),
-        "max-prepared-stmt-count": min(max(16382, 2 * handles * _STATEMENTS_PER_TABLE), 2**20),
-        "table-open-cache": max(4000, 2 * handles),
-        "table-definition-cache": 2000 + workload.tables,
+        "max-connections": max(151, 2 * plan.connections),
+        "max-prepared-stmt-count": min(max(16382, 2 * statements), 2**20),
+        "table-open-cache": max(4000, 2 * plan.connections * tables),
+        "table-definition-cache": 2000 + tables,
     }
     if not installation.is_mariadb:
         settings["innodb-buffer-pool-instances"] = 1
@@ -45,18 +37,18 @@ def server_options(installation: Installation, plan: Plan) -> list[str]:
     if not installation.is_mysql(8):
         settings["query-cache-type"] = settings["query-cache-size"] = 0
     if installation.is_mysql(8, 0, 30):
-        settings["innodb-redo-log-capacity"] = _REDO_LOG
+        settings["innodb-redo-log-capacity"] = plan.redo_bytes
     else:
         files = 1 if installation.is_mariadb and installation.version >= (10, 5) else 2
-        settings["innodb-log-file-size"] = _REDO_LOG // files
+        settings["innodb-log-file-size"] = plan.redo_bytes // files
 
     options = [f"--{name}={value}" for name, value in settings.items()]
     options.append("--skip-log-bin")
-    if workload.transport == "socket":
+    if plan.transports == {"socket"}:
         options.append("--skip-networking")
-    if workload.transport == "tls":
+    if case.transport == "tls":
         # Keeps the client from falling back to plain TCP unnoticed, where the server has it.
         options.append("--loose-require-secure-transport=ON")
-    else:
+    if "tls" not in plan.transports:
         options.append("--tls-version=" if installation.is_mysql(8, 4) else "--skip-ssl")
     return options

@@ -6,7 +6,7 @@ import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 
 CONFIDENCE = 0.95
 
@@ -37,8 +37,18 @@ def paired_ratio(numerators: Sequence[float], denominators: Sequence[float]) -> 
     logs = [math.log(a / b) for a, b in zip(numerators, denominators)]
     means = sorted((a + b) / 2 for a, b in combinations_with_replacement(logs, 2))
     n = len(logs)
+    return _ratio(means, rank_variance=n * (n + 1) * (2 * n + 1) / 24)
+
+
+def unpaired_ratio(numerators: Sequence[float], denominators: Sequence[float]) -> Ratio:
+    """The same for rounds of different runs, with the rank-sum interval."""
+    logs = sorted(math.log(a / b) for a, b in product(numerators, denominators))
+    return _ratio(logs, rank_variance=len(logs) * (len(numerators) + len(denominators) + 1) / 12)
+
+
+def _ratio(logs: Sequence[float], rank_variance: float) -> Ratio:
     z = statistics.NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
     # Rounding down keeps the normal approximation on the safe side for few rounds.
-    rank = math.floor(len(means) / 2 - z * math.sqrt(n * (n + 1) * (2 * n + 1) / 24))
-    interval = (math.exp(means[rank - 1]), math.exp(means[-rank])) if rank >= 1 else None
-    return Ratio(math.exp(statistics.median(means)), interval)
+    rank = math.floor(len(logs) / 2 - z * math.sqrt(rank_variance))
+    interval = (math.exp(logs[rank - 1]), math.exp(logs[-rank])) if rank >= 1 else None
+    return Ratio(math.exp(statistics.median(logs)), interval)

@@ -4,23 +4,17 @@ from __future__ import annotations
 
 import re
 import signal
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from . import processes
+from .driver import Driver, Turn
 from .errors import BenchError, tail
-from .sysbench import Sample, Sysbench
+from .results import Sample, SyscallCount
 
-_SECONDS = 3
+SECONDS = 3
 _EVENT = "raw_syscalls:sys_enter"
 _PERF = ["perf", "stat", "--field-separator=;", f"--event={_EVENT}"]
-
-
-@dataclass(frozen=True)
-class SyscallCount:
-    tool: str
-    per_query: float
-    output: str
 
 
 def choose_tool() -> str:
@@ -33,14 +27,14 @@ def choose_tool() -> str:
     return "perf"
 
 
-def count(tool: str, driver: Sysbench, account: str) -> SyscallCount:
-    log = driver.folder / "syscalls.txt"
+def count(tool: str, driver: Driver, turn: Turn, folder: Path) -> SyscallCount:
+    log = folder / "syscalls.txt"
     if tool == "perf":
-        wrapper = [*_PERF, f"--pid={driver.server.pid}", f"--output={log}", "--"]
-        sample = driver.run(account, _SECONDS, wrapper=wrapper)
+        wrapper = [*_PERF, f"--pid={turn.server_pid}", f"--output={log}", "--"]
+        sample = driver.run(replace(turn, wrapper=wrapper))
         pattern = rf"^(\d+);;{_EVENT}"
     else:
-        sample = _run_under_strace(driver, account, log)
+        sample = _run_under_strace(driver, turn, log)
         pattern = r"^100\.00\s+\S+\s+\d+\s+(\d+)\s.*total$"
     output = log.read_text()
     total = re.search(pattern, output, re.MULTILINE)
@@ -49,14 +43,14 @@ def count(tool: str, driver: Sysbench, account: str) -> SyscallCount:
     return SyscallCount(tool, int(total[1]) / sample.totals.queries, output)
 
 
-def _run_under_strace(driver: Sysbench, account: str, log: Path) -> Sample:
-    command = ["strace", "-c", "-f", "-o", str(log), "-p", str(driver.server.pid)]
-    tracer = processes.spawn(command, env={"LC_ALL": "C"}, cpus=driver.server.cpus)
+def _run_under_strace(driver: Driver, turn: Turn, log: Path) -> Sample:
+    command = ["strace", "-c", "-f", "-o", str(log), "-p", str(turn.server_pid)]
+    tracer = processes.spawn(command, env={"LC_ALL": "C"}, cpus=turn.placement.server)
     try:
         greeting = tracer.stdout.readline() if tracer.stdout else ""
         if "attached" not in greeting:
             raise BenchError(f"strace cannot attach; run --syscalls as root:\n{tail(greeting)}")
-        sample = driver.run(account, _SECONDS)
+        sample = driver.run(turn)
         tracer.send_signal(signal.SIGINT)
         tracer.communicate()
     finally:

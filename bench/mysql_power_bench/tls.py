@@ -8,16 +8,21 @@ from . import processes
 from .errors import BenchError
 from .server import Server
 
+# sysbench looks for these in its working directory, and the names cannot be changed.
+_KEY, _CERTIFICATE, _AUTHORITY = "client-key.pem", "client-cert.pem", "cacert.pem"
+
 
 def make_certificate(folder: Path) -> list[str]:
-    """Write one self-signed certificate for both ends, and return the server's options.
-
-    sysbench looks for it in its working directory, under names that cannot be changed.
-    """
-    key, certificate = folder / "client-key.pem", folder / "client-cert.pem"
+    """Write one self-signed certificate for both ends, and return the server's options."""
+    processes.require_tool("openssl", "--transport tls makes its certificate with it")
     request = "openssl req -x509 -newkey rsa:2048 -nodes -days 30 -subj /CN=localhost"
-    processes.run([*request.split(), "-keyout", key, "-out", certificate])
-    (folder / "cacert.pem").symlink_to(certificate)
+    processes.run([*request.split(), "-keyout", _KEY, "-out", _CERTIFICATE], cwd=folder)
+    (folder / _AUTHORITY).symlink_to(_CERTIFICATE)
+    return server_options(folder)
+
+
+def server_options(folder: Path) -> list[str]:
+    key, certificate = folder / _KEY, folder / _CERTIFICATE
     return [f"--ssl-key={key}", f"--ssl-cert={certificate}", f"--ssl-ca={certificate}"]
 
 

@@ -6,11 +6,15 @@ from collections import Counter
 
 import pytest
 
-from mysql_power_bench import arguments, cpus, paths, peers, stats, summary, sysbench
+from mysql_power_bench import cli, paths, peers, stats, summary, sysbench
+from mysql_power_bench.commands import point_select
 from mysql_power_bench.errors import BenchError
 from mysql_power_bench.plan import Plan, ServerSpec
+from mysql_power_bench.results import Totals
 
 SYSBENCH_OUTPUT = """
+[ 1s ] thds: 2 tps: 24.00 qps: 480.00 (r/w/o: 480.00/0.00/0.00) lat (ms,99%): 0.29
+[ 2s ] thds: 2 tps: 26.00 qps: 520.00 (r/w/o: 520.00/0.00/0.00) lat (ms,99%): 0.29
 SQL statistics:
     transactions:                        50     (25.00 per sec.)
     queries:                             {queries}   (500.00 per sec.)
@@ -19,6 +23,7 @@ SQL statistics:
 General statistics:
     total number of events:              50
 Latency (ms):
+         max:                                    1.50
          99th percentile:                        0.29
 """
 
@@ -28,14 +33,15 @@ def sysbench_output(queries=1000, errors=0, reconnects=0):
 
 
 def test_reads_sysbench_totals():
-    assert sysbench.parse(sysbench_output()) == sysbench.Totals(50, 1000, 500.0, 0.29)
+    assert sysbench.parse(sysbench_output(errors=3)) == Totals(
+        50, 1000, 2.0, {"99": 0.29, "100": 1.5}, [480, 520], deadlocks=3
+    )
 
 
 @pytest.mark.parametrize(
     ("output", "message"),
     [
         (sysbench_output(queries=0), "no queries"),
-        (sysbench_output(errors=3), "3 ignored errors"),
         (sysbench_output(reconnects=1), "1 reconnects"),
         ("Threads started!", "no statistics"),
     ],
@@ -59,14 +65,15 @@ def test_an_interval_needs_six_rounds():
     assert stats.paired_ratio([2, 3, 4, 5, 6, 7], [1] * 6).interval == pytest.approx((2, 7))
 
 
+@pytest.mark.parametrize("estimator", [stats.paired_ratio, stats.unpaired_ratio])
 @pytest.mark.parametrize("rounds", [6, 10, 30])
-def test_equal_servers_differ_in_one_run_of_twenty(rounds):
+def test_equal_servers_differ_in_one_run_of_twenty(rounds, estimator):
     generator = random.Random(1)
 
     def series():
         return [math.exp(generator.gauss(0, 0.05)) for _ in range(rounds)]
 
-    alarms = sum(stats.paired_ratio(series(), series()).is_difference for _ in range(2000))
+    alarms = sum(estimator(series(), series()).is_difference for _ in range(2000))
     assert 0.02 < alarms / 2000 < 0.06
 
 
@@ -79,34 +86,21 @@ def test_names_the_full_cpu():
     assert summary.limited_by(0.98, 0.95) == "server"
     assert summary.limited_by(0.7, 0.99) == "client"
     assert summary.limited_by(0.5, 0.5) == "neither"
+    assert summary.limited_by(None, 0.5) == "unknown"
 
 
 def test_every_server_and_account_goes_first_equally_often():
     servers = tuple(ServerSpec(name, None) for name in "abc")
-    plan = Plan(servers, ("root", "table"), *[None] * 7)
+    plan = Plan("", servers, *[None] * 7, accounts=("root", "table"))
     orders = [plan.order(number) for number in range(6)]
     assert all(len(set(order)) == 6 for order in orders)
     assert Counter(order[0] for order in orders) == Counter(orders[0])
 
 
-@pytest.mark.parametrize(
-    ("allowed", "server", "client"),
-    [
-        ({3}, (3,), (3,)),
-        ({0, 1}, (1,), (0,)),
-        ({4, 5, 8, 9}, (9,), (4, 5)),
-        (range(16), (15,), (0, 1, 2, 3)),
-    ],
-)
-def test_client_keeps_off_the_servers_core_where_it_can(allowed, server, client):
-    placement = cpus.place(4, allowed, threads_of_core=lambda cpu: {cpu, cpu ^ 1})
-    assert placement == cpus.Placement(server, client)
-
-
 def test_without_a_build_it_names_the_build_script(monkeypatch, tmp_path):
     monkeypatch.setattr(paths, "DIST", tmp_path)
     with pytest.raises(BenchError, match=r"run \./build\.sh"):
-        arguments.make_plan(arguments.make_parser().parse_args(["point-select"]))
+        point_select.propose(cli.make_parser().parse_args(["point-select"]))
 
 
 def test_installing_peers_names_every_missing_tool(monkeypatch, tmp_path):

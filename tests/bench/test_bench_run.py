@@ -183,6 +183,10 @@ def test_a_server_that_does_not_start_shows_its_log(scratch):
         ([ONE_SERVER, ONE_SERVER], "two servers are named 'one'"),
         ([ONE_SERVER, "--server-option=one=foo"], "is not NAME=--OPTION"),
         ([ONE_SERVER, "--server-option=two=--foo"], "'two' is not among one"),
+        ([ONE_SERVER, "--workload=lookups", "--driver=sysbench"], "needs --driver native"),
+        (["--server=echo", "--workload=insert"], "answers only point_select"),
+        (["--remote=r=me:hunter2@127.0.0.1"], "this is not NAME=USER@HOST"),
+        ([ONE_SERVER, "--resume=missing.json"], "not allowed with argument --output"),
         ([ONE_SERVER, "--output=."], "cannot write the file"),
     ],
 )
