@@ -13,6 +13,7 @@ from .script import Recorder, count_statements
 from .shapes import Shapes
 
 STATEMENTS_PER_CASE = 400
+SPELLINGS = [literals.literal] * 8 + [literals.quoted, literals.hexadecimal]
 
 
 def random_script(seed):
@@ -60,11 +61,14 @@ class Case:
             self.administer: 1.5,
             self.send_command: 2,
             self.expire_password: 0.4,
+            self.limit_queries: 0.2,
+            self.rebuild_under_snapshot: 0.4,
             self.crowd_cache: 0.1,
         }
         while count_statements(self.steps) < STATEMENTS_PER_CASE:
             self.focus = self.random.choice(self.reads * 2 + self.writes)
             self.as_text = self.chance(0.55)
+            self.spell = self.random.choice(SPELLINGS)
             self.burst()
             [scene] = self.random.choices(list(scenes), scenes.values())
             scene()
@@ -83,8 +87,7 @@ class Case:
             "SELECT 'in e' AS c, 0 AS pad, k + 100 AS k, id FROM s LIMIT 30",
             "CREATE PROCEDURE look(n INT) SELECT c FROM s WHERE id = n",
         )
-        if self.chance(0.5):
-            b.run("ANALYZE TABLE s, t")
+        b.run("ANALYZE TABLE s, t, e.s")
         # Shortcuts may step aside for instruments and logs, so many cases have none.
         b.run(*random.choice([[], [], world.WATCH_HISTORY, world.WATCH_EVERYTHING]))
         b.run(*random.sample(world.LOGS, random.choice([0, 0, 1, 2])))
@@ -102,7 +105,7 @@ class Case:
         options = {"attributes": {"tag": random.choice(["x", 7])}} if self.chance(0.03) else {}
         odd = random.randrange(len(values)) if values and self.chance(self.oddity) else None
         if as_text:
-            words = list(map(literals.literal, values))
+            words = list(map(self.spell, values))
             if odd is not None:
                 words[odd] = literals.odd_literal(random, values[odd])
             text = shape.template.replace("?", "{}").format(*words)
@@ -142,6 +145,9 @@ class Case:
         names |= {"number": table.number.name, "text": table.text.name}
         for statement in statements:
             session.query(statement.format(**names))
+            # An instant change drops the statistics, and InnoDB then samples pages at random.
+            if statement.startswith("ALTER TABLE {t}"):
+                session.query(f"ANALYZE TABLE {table.name}")
             self.burst(others)
             if self.chance(0.15):
                 self.a.inspect()
@@ -205,9 +211,10 @@ class Case:
         is_odd = self.focus.table is self.odd
         new = (tables.odd_table if is_odd else tables.plain_table)(self.random)
         if self.chance(0.3):
-            self.interleave(self.b, ["TRUNCATE {t}"])
+            emptying = ["TRUNCATE {t}", "ALTER TABLE {t} DISCARD TABLESPACE"]
+            self.interleave(self.b, [self.random.choice(emptying)])
         self.interleave(self.b, ["DROP TABLE {t}"])
-        self.b.run(*new.setup)
+        self.b.run(*new.setup, f"ANALYZE TABLE {new.name}")
 
     def watch_other_writer(self):
         random, a, b = self.random, self.a, self.b
@@ -240,8 +247,9 @@ class Case:
     def administer(self):
         for statement in self.random.choice(world.ADMINISTRATION):
             self.interleave(self.b, [statement])
-            if self.chance(0.5):  # Only this reloads the privileges on the current database.
-                self.a.use("d")
+            # A session keeps its privileges on the current database, and its global ones.
+            if self.chance(0.6):
+                self.a.query(self.random.choice(["USE d", "SET ROLE NONE", "SET ROLE ALL"]))
                 self.burst()
         self.a.use("d")
 
@@ -274,6 +282,17 @@ class Case:
             self.burst()
             self.a.change_user("app")
             self.a.query("ALTER USER USER() IDENTIFIED BY ''")
+
+    def limit_queries(self):
+        for limit in (8, 0):
+            self.b.run(f"ALTER USER app WITH MAX_QUERIES_PER_HOUR {limit}", "FLUSH USER_RESOURCES")
+            self.a.change_user(self.user)
+            self.repeat()
+
+    def rebuild_under_snapshot(self):
+        self.a.query("START TRANSACTION WITH CONSISTENT SNAPSHOT")
+        self.interleave(self.b, ["ALTER TABLE {t} FORCE"])
+        self.end_transaction()
 
     def crowd_cache(self):
         for number in range(150):

@@ -14,11 +14,9 @@ from mysql_power_bench.server import ServerError
 from .monitor import Monitor
 from .session import Session
 
-ATTEMPTS = 3
+REPEATS = 4
 SHOWN_LINES, SHOWN_WIDTH = 14, 700
-# These are the client's own answers. The rest also counts reads of the data dictionary, whose
-# cache background threads fill at times of their own.
-EXACT_ASPECTS = {"response", "prepare", "fetch", "warnings", "sequence numbers", "crash"}
+ANSWERS = {"response", "prepare", "fetch", "warnings", "sequence numbers", "crash"}
 
 
 def show(item):
@@ -49,6 +47,21 @@ class Outcome(NamedTuple):
     statement_errors: int
     aspects: frozenset = frozenset()  # Those of which there was something to compare.
     repeated: bool = False
+
+
+def is_beyond_doubt(differences):
+    """Whether an answer differs though the plans were alike.
+
+    Background threads fill the data dictionary's cache at times of their own, which moves
+    counters. Sampled statistics can change a plan, and with it the order of rows.
+    """
+    counters = (
+        set(each.ours) ^ set(each.theirs) for each in differences if each.aspect == "global status"
+    )
+    plans_differ = any(
+        line.startswith(("Select_", "Sort_")) for lines in counters for line in lines
+    )
+    return not plans_differ and any(each.aspect in ANSWERS for each in differences)
 
 
 def play(monitor, steps):
@@ -111,17 +124,21 @@ class Twins:
         return Difference("crash", None, cause.splitlines(), [])
 
     def compare(self, steps):
-        """A difference that is only in counters has to show every time."""
-        for attempt in range(ATTEMPTS):
-            outcome = self._compare_once(steps)._replace(repeated=attempt > 0)
-            aspects = {difference.aspect for difference in outcome.differences}
-            if not aspects or aspects & EXACT_ASPECTS:
+        """A difference that background work could have caused has to show every time."""
+        outcome = self._compare_once(steps)
+        for _ in range(REPEATS):
+            if not outcome.differences or is_beyond_doubt(outcome.differences):
                 break
+            earlier = {difference.aspect for difference in outcome.differences}
+            outcome = self._compare_once(steps)._replace(repeated=True)
+            if not is_beyond_doubt(outcome.differences):
+                lasting = [each for each in outcome.differences if each.aspect in earlier]
+                outcome = outcome._replace(differences=lasting)
         return outcome
 
     def shrink(self, steps, differences, seconds):
         """Leaves out ever smaller runs of steps while the worst aspect still differs."""
-        worst = min(differences, key=lambda difference: difference.aspect not in EXACT_ASPECTS)
+        worst = min(differences, key=lambda difference: difference.aspect not in ANSWERS)
         deadline = time.monotonic() + seconds
 
         def still_differs(candidate):

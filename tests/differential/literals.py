@@ -41,10 +41,21 @@ def literal(value):
     return repr(value)
 
 
+def quoted(value):
+    """As some drivers write every value."""
+    return f"'{literal(value)}'" if isinstance(value, (int, Unsigned)) else literal(value)
+
+
+def hexadecimal(value):
+    return f"0x{value.encode().hex()}" if value and isinstance(value, str) else literal(value)
+
+
 def odd_literal(random, value):
     plain = literal(value)
     if random.random() < 0.4:
         return random.choice(ODD_LITERALS)
+    if random.random() < 0.2:
+        return random.choice([quoted, hexadecimal])(value)
     if not isinstance(value, str):
         return random.choice(NUMBER_FORMS).format(plain)
     encoded = value.encode(random.choice(["sjis", "gbk", "latin1"]), "replace")

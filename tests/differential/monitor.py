@@ -13,6 +13,7 @@ OPTIONS = [
     "--slow-query-log-file=slow.log",
     "--long-query-time=1000",
     "--log-slow-extra",
+    "--table-open-cache-instances=1",  # Connections then inherit each other's open tables.
     # Scripts avoid waiting for locks, but one that is being shrunk may not.
     "--lock-wait-timeout=1",
     "--innodb-lock-wait-timeout=1",
@@ -52,6 +53,7 @@ RESET = [
     *(f"{verb} DATABASE {name}" for name in "de" for verb in ("DROP", "CREATE")),
     "ALTER USER app IDENTIFIED BY '' WITH MAX_QUERIES_PER_HOUR 0",
     "REVOKE ALL, GRANT OPTION FROM app, guest, reader",
+    "SET GLOBAL partial_revokes = OFF",
     "GRANT SELECT ON d.* TO reader",
     "GRANT reader TO app, guest",
     "GRANT SHOW VIEW ON d.* TO guest",
@@ -99,7 +101,8 @@ HISTORY_TABLES = {
     "events_stages_history_long": "sql_text, stages FROM events_statements_history_long JOIN "
     "(SELECT thread_id, nesting_event_id AS event_id, GROUP_CONCAT(SUBSTR(event_name, 11) "
     "ORDER BY event_id) AS stages FROM {table} WHERE event_name LIKE 'stage/sql/%' GROUP BY 1, 2) "
-    "AS s USING (thread_id, event_id) ORDER BY thread_id, event_id",
+    "AS s USING (thread_id, event_id) WHERE sql_text IS NOT NULL OR event_name LIKE '%/Execute' "
+    "ORDER BY thread_id, event_id",
     "events_transactions_history_long": TRANSACTION + " FROM {table} ORDER BY thread_id, event_id",
     "events_statements_summary_by_digest": f"digest_text, schema_name, digest, count_star, {SUMS} "
     f"FROM {{table}} WHERE digest_text {NOT_STATUS} ORDER BY 3, 2",

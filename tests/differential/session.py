@@ -1,5 +1,7 @@
 """What a script's connections can do. Each action returns what it saw, by aspect."""
 
+import re
+from collections import Counter
 from contextlib import suppress
 
 from pymysql.constants import COMMAND
@@ -7,8 +9,8 @@ from wire import COM_RESET_CONNECTION, ERROR, Wire, frame, text_rows
 
 WAS_SLOW = 0x0800
 SESSION_COUNTERS = (
-    "^(Bytes_|Com_|Created_tmp_(disk_)?tables|Handler_|Max_execution_|Opened_tables|Questions|"
-    "Select_|Sort_|Table_open_cache_)"
+    "^(Bytes_|Com_|Created_tmp_(disk_)?tables|Handler_|Max_execution_|Questions|"
+    "Select_|Sort_|Table_open_cache_(hits|misses))"
 )
 SESSION_GAUGES = "^(Last_query_|Prepared_stmt_count)"
 SHOW_STATUS = (
@@ -110,15 +112,21 @@ class Session:
 
     def status(self):
         """The session's counters, as increases since the last such step."""
-        lines = []
-        for row in text_rows(self._wire.query(SHOW_STATUS)):
+        lines, counts = [], Counter()
+        packets = self._wire.query(SHOW_STATUS)
+        for row in text_rows(packets):
             # The results may be in UTF-16.
             name, value = (field.replace(b"\0", b"").decode() for field in row)
             if name.startswith(("Last_", "Prepared_")):
                 lines.append(f"{name} = {value}")
-            elif increase := int(value) - self._counts.get(name, 0):
-                self._counts[name] = int(value)
+            else:  # A background thread may have opened a table first.
+                counts[re.sub("_(hits|misses)$", "_hits+misses", name)] += int(value)
+        for name, count in counts.items():
+            if increase := count - self._counts.get(name, 0):
                 lines.append(f"{name} {increase:+}")
+        self._counts.update(counts)
+        # The length of this very answer depends on those two.
+        self._counts["Bytes_sent"] = counts["Bytes_sent"] + sum(4 + len(p) for p in packets)
         return {"session status": lines}
 
     def inspect(self):

@@ -36,7 +36,9 @@ OTHER_TYPES = {
 }
 PAYLOAD = (
     "note TEXT, amount DECIMAL(8,2) DEFAULT 1.5, doc JSON, hidden INT INVISIBLE DEFAULT 7, "
-    "doubled DECIMAL(9,2) AS (amount * 2) VIRTUAL, tripled DECIMAL(9,2) AS (amount * 3) STORED"
+    "filled INT(4) ZEROFILL DEFAULT 4, ratio FLOAT DEFAULT 1.1, flags SET('x', 'é') DEFAULT 'é', "
+    "seen TIMESTAMP(3) DEFAULT '2020-01-01', spot POINT DEFAULT (POINT(1, 2)), "
+    "tripled DECIMAL(9,2) AS (amount * 3) STORED, doubled DECIMAL(9,2) AS (amount * 2) VIRTUAL"
 )
 ROW_FORMATS = ["DYNAMIC"] * 3 + ["COMPACT", "REDUNDANT", "COMPRESSED"]
 
@@ -89,7 +91,8 @@ def odd_table(random):
     kinds = [f"UNIQUE KEY u{index}" for index in range(len(keys))]
     kinds[-1] = random.choice(["PRIMARY KEY", "PRIMARY KEY", kinds[-1]])
     kinds[0] = random.choice([kinds[0]] * 9 + ["KEY u0"])
-    definitions = [f"{column.name} {column.type}" for column in columns] + [PAYLOAD]
+    definitions = [f"{column.name} {column.type}" for column in columns]
+    definitions += [PAYLOAD + random.choice(["", " INVISIBLE"])]
     definitions += [f"{kind} ({', '.join(map(key_part, key))})" for kind, key in zip(kinds, keys)]
     storage = random.choice([f"ROW_FORMAT {name}" for name in ROW_FORMATS] * 3 + ["ENGINE MyISAM"])
     rows = [{column.name: random.choice(column.values) for column in columns} for _ in range(20)]
@@ -105,6 +108,7 @@ def odd_table(random):
     ]
     number = Column("amount", "DECIMAL", [0, 1, 2.5, -3, 10**7, None])
     readable = ["k0", "k1", "k2", "note", "amount", "doc", "hidden", "doubled", "tripled"]
+    readable += ["filled", "ratio", "flags", "seen", "spot"]
     return Table("t", keys, rows, number, Column("note", "TEXT", STRINGS), readable, setup)
 
 

@@ -56,8 +56,13 @@ SETTINGS = [
     ("foreign_key_checks", "OFF"),
     ("auto_increment_increment", "5"),
     ("div_precision_increment", "1"),
+    ("sql_big_selects", "OFF"),
+    ("use_secondary_engine", "FORCED"),
+    ("secondary_engine_cost_threshold", "0"),
+    ("require_row_format", "ON"),
+    ("lc_messages", "de_DE"),
 ]
-# Statements that read what the one before them left behind.
+# Statements that read what the one before them left behind, or leave something for the next.
 AFTERMATH = [
     *["SHOW WARNINGS", "SELECT FOUND_ROWS(), ROW_COUNT(), LAST_INSERT_ID()"] * 3,
     "SELECT @@warning_count, @@error_count, @a",
@@ -65,6 +70,14 @@ AFTERMATH = [
     "SELECT query FROM information_schema.optimizer_trace",
     "SELECT absent",
     "DO 1 / 0",
+    "EXPLAIN FORMAT = TRADITIONAL SELECT c FROM s WHERE id = 1",
+    "SELECT /*+ SET_VAR(sql_select_limit = 0) */ c FROM s",
+    "SELECT c FROM s WHERE id = 1 INTO @a",
+    "SELECT SQL_CALC_FOUND_ROWS id FROM s LIMIT 1",
+    "SELECT c FROM w WHERE id = 1 UNION SELECT 2",
+    "DO LAST_INSERT_ID(7)",
+    "SHOW CREATE VIEW w",
+    "SIGNAL SQLSTATE '01000'",
 ]
 TRANSACTION_STARTS = [
     *[["BEGIN"]] * 4,
@@ -112,6 +125,7 @@ DETOURS = [
     *[["USE e", "USE d"]] * 2,
     ["CREATE DATABASE e2", "USE e2", "DROP DATABASE e2", "USE d"],
     ["SET ROLE reader", "SET ROLE NONE"],
+    ["SET insert_id = 900", "SET timestamp = 1", "SET timestamp = DEFAULT"],
     ["PREPARE p FROM 'SELECT c FROM s WHERE id = ?'", "SET @a = 1", "EXECUTE p USING @a"],
     ["CALL look(1)", "CALL look(2)"],
 ]
@@ -120,6 +134,10 @@ TABLE_CHANGES = [
     ["FLUSH TABLES"],
     ["FLUSH TABLES {t}"],
     ["ANALYZE TABLE {t}"],
+    [
+        "ANALYZE TABLE {t} UPDATE HISTOGRAM ON {number}",
+        "ANALYZE TABLE {t} DROP HISTOGRAM ON {number}",
+    ],
     ["ALTER TABLE {t} FORCE"],
     ["ALTER TABLE {t} MODIFY {text} MEDIUMTEXT CHARACTER SET latin1"],
     ["ALTER TABLE {t} MODIFY {number} BIGINT"],
@@ -171,6 +189,22 @@ ADMINISTRATION = [
     ],
     ["REVOKE ALL ON fixed.* FROM app", "GRANT ALL ON fixed.* TO app"],
     ["REVOKE SELECT ON d.* FROM reader", "GRANT SELECT ON d.* TO reader"],
+    [
+        "REVOKE ALL ON fixed.* FROM app",
+        "GRANT SELECT (id, c) ON fixed.deep TO app",
+        "GRANT SELECT ON fixed.deep TO reader",
+        "REVOKE SELECT ON fixed.deep FROM reader",
+        "GRANT ALL ON fixed.* TO app",
+    ],
+    [
+        "SET GLOBAL partial_revokes = ON",
+        "GRANT SELECT ON *.* TO app",
+        "REVOKE SELECT ON d.* FROM app",
+        "REVOKE SELECT ON d.* FROM app",  # The second one restricts the global grant.
+        "GRANT SELECT ({key}, {text}) ON d.{t} TO app",
+        "REVOKE SELECT ON *.* FROM app",
+        "GRANT ALL ON d.* TO app",
+    ],
     ["FLUSH PRIVILEGES"],
     ["SET GLOBAL read_only = ON", "SET GLOBAL read_only = OFF"],
 ]
