@@ -45,6 +45,12 @@ struct Statement {
 
   // MySQL refuses to prepare BEGIN, and applications send COMMIT as text too.
   bool can_be_prepared() const { return answer != Answer::kNothing; }
+
+  // The server sends such an answer in one write, so all of it can be read as
+  // soon as any can. Sending and reading are then plain calls. Longer answers
+  // need the library's coroutines, which cost a failed read for each query and,
+  // on POWER, several more system calls.
+  bool has_short_answer() const { return count <= 100; }
 };
 
 using Event = std::vector<Statement>;

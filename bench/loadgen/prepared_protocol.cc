@@ -72,10 +72,22 @@ class PreparedProtocol final : public Protocol {
     }
     m_current = m_handles[query.statement->number][query.sql_index()].get();
     m_storing = false;
-    return then_store(mysql_stmt_execute_start(&m_failed, m_current));
+    m_short_answer = query.statement->has_short_answer();
+    if (!m_short_answer)
+      return then_store(mysql_stmt_execute_start(&m_failed, m_current));
+    skip_reading(true);
+    m_failed = mysql_stmt_execute(m_current);
+    skip_reading(false);
+    return m_failed ? 0 : MYSQL_WAIT_READ;
   }
 
   int resume(int ready) override {
+    if (m_short_answer) {
+      m_failed =
+          m_current->mysql->methods->db_read_execute_response(m_current) ||
+          mysql_stmt_store_result(m_current);
+      return 0;
+    }
     if (m_storing)
       return mysql_stmt_store_result_cont(&m_failed, m_current, ready);
     return then_store(mysql_stmt_execute_cont(&m_failed, m_current, ready));
@@ -136,6 +148,10 @@ class PreparedProtocol final : public Protocol {
     return handle;
   }
 
+  void skip_reading(my_bool skip) {
+    mysql_options(m_current->mysql, MARIADB_OPT_SKIP_READ_RESPONSE, &skip);
+  }
+
   int then_store(int wait) {
     if (wait || m_failed || mysql_stmt_field_count(m_current) == 0) return wait;
     m_storing = true;
@@ -146,7 +162,7 @@ class PreparedProtocol final : public Protocol {
   std::vector<std::vector<Handle>> m_handles;  // By statement, then table
   MYSQL_STMT *m_current = nullptr;
   int m_failed = 0;
-  bool m_storing = false;
+  bool m_short_answer = false, m_storing = false;
   std::string m_value;
   std::vector<std::string_view> m_row;
 };

@@ -21,11 +21,21 @@ class TextProtocol final : public Protocol {
     m_sql.append(sql, done);
     m_storing = false;
     m_result = nullptr;
+    m_short_answer = query.statement->has_short_answer();
+    if (m_short_answer) {
+      m_failed = mysql_send_query(m_mysql, m_sql.data(), m_sql.size());
+      return m_failed ? 0 : MYSQL_WAIT_READ;
+    }
     return then_store(
         mysql_real_query_start(&m_failed, m_mysql, m_sql.data(), m_sql.size()));
   }
 
   int resume(int ready) override {
+    if (m_short_answer) {
+      if (!mysql_read_query_result(m_mysql))
+        m_result = mysql_store_result(m_mysql);
+      return 0;
+    }
     if (m_storing) return mysql_store_result_cont(&m_result, m_mysql, ready);
     return then_store(mysql_real_query_cont(&m_failed, m_mysql, ready));
   }
@@ -58,7 +68,7 @@ class TextProtocol final : public Protocol {
   MYSQL *m_mysql;
   MYSQL_RES *m_result = nullptr;
   int m_failed = 0;
-  bool m_storing = false;
+  bool m_short_answer = false, m_storing = false;
   std::string m_sql, m_value;
   std::vector<std::string_view> m_row;
 };

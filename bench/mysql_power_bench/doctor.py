@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import capacity, paths, peers, programs, selection, topology, tuning
+from . import capacity, paths, programs, selection, topology, tuning
 from .errors import BenchError
 from .topology import Topology, format_list, read_setting
 
@@ -43,8 +43,7 @@ def examine_tools() -> Iterator[Finding]:
     except BenchError:
         yield Finding("Native driver", "cannot be built", programs.LOADGEN_NEEDS)
     existing = selection.existing()
-    remedies = {**selection.BUILDS, **dict.fromkeys(peers.NAMES, "bench/run --install-peers")}
-    for name, remedy in remedies.items():
+    for name, remedy in selection.MAKERS.items():
         state = existing.get(name, "missing")
         yield _finding(f"Server {name}", state, name not in existing, f"Run {remedy}")
 
@@ -104,7 +103,7 @@ def _memory_and_disk() -> Iterator[Finding]:
 
 def _limits() -> Iterator[Finding]:
     for subject, kind, needed, option in (
-        ("Open files", resource.RLIMIT_NOFILE, 40 * _MOST_CONNECTIONS, "-n"),
+        ("Open files", resource.RLIMIT_NOFILE, 18 * _MOST_CONNECTIONS, "-n"),  # With 8 tables
         ("Threads", resource.RLIMIT_NPROC, 4 * _MOST_CONNECTIONS, "-u"),
     ):
         limit = resource.getrlimit(kind)[1]

@@ -85,10 +85,9 @@ def fit_rows(options: argparse.Namespace, rows: int, servers: Sequence[TargetSpe
 
 
 def describe(plan: Plan) -> list[str]:
-    first = plan.cases[0]
-    what = f"{len(plan.cases)} cases"
-    if len(plan.cases) == 1:
-        what = f"{first.name}, {first.connections} connections"
+    first, names = plan.cases[0], {case.name for case in plan.cases}
+    counts = dict.fromkeys(str(case.connections) for case in plan.cases)
+    what = f"{first.name if len(names) == 1 else f'{len(names)} cases'}, {'/'.join(counts)} clients"
     if first.rate:
         what += f", {first.rate:,} events a second"
     return [

@@ -25,6 +25,9 @@ _STYLE = pygal.style.Style(
     label_font_size=12,
     major_label_font_size=12,
     legend_font_size=13,
+    stroke_width=2,
+    stroke_opacity=1,
+    opacity=1,
     guide_stroke_color="#ccc",
     major_guide_stroke_color="#ccc",
 )
@@ -56,7 +59,7 @@ def _plots(case: str, rows: list[Row], unit: Unit) -> Iterator[Plot]:
     counts = sorted({row.connections for row in rows})
     if len(counts) > 1:
         ticks = {math.log2(count): str(count) for count in counts}
-        for name, field in (("QPS", "qps"), ("p99 latency in ms", "p99_ms")):
+        for name, field in (("QPS", "qps"), ("p99 ms", "p99_ms")):
             lines: _Lines = {row.label: [] for row in rows}
             for row in sorted(rows, key=lambda row: row.connections):
                 lines[row.label].append((math.log2(row.connections), getattr(row, field)))
@@ -89,8 +92,8 @@ def _plot(
         range=(0, 1.05 * max(y for _, y in points) or 1),
         max_scale=8,
         show_dots=len(points) <= 40 * len(lines),
-        stroke_style={"width": 2},
         legend_at_bottom=True,
+        legend_at_bottom_columns=min(len(lines), 3 if len(lines) != 4 else 2),
         truncate_legend=-1,
         truncate_label=-1,
         value_formatter=lambda y: f"{y:,.0f}" if y >= 100 else f"{y:.3g}",

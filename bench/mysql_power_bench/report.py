@@ -39,17 +39,16 @@ class Report:
 
 
 def compose(run: Run, summary: Summary, baseline: Run | None = None) -> Report:
-    several_cases = len({(row.case, row.connections) for row in summary.rows}) > 1
     if run.unit:
         tables = [_operations(summary, run.unit)]
     else:
-        tables = [_throughput(summary, several_cases)]
-        if several_cases:
+        tables = [_throughput(summary)]
+        if len({(row.case, row.connections) for row in summary.rows}) > 1:
             tables.append(_costs(summary))
     if summary.comparisons:
-        tables.append(_ratios(summary, several_cases, run.unit))
+        tables.append(_ratios(summary, run.unit))
     if run.published:
-        tables.append(_beside_published(summary, run.published))
+        tables.insert(0, _beside_published(summary, run.published))
     description = [*run.description, *_circumstances(run)]
     if baseline:
         description += [f"Baseline: {line}" for line in _circumstances(baseline)]
@@ -70,14 +69,15 @@ def _circumstances(run: Run) -> Iterator[str]:
 def _table(
     title: str,
     items: Sequence[_Item],
-    with_case: bool,
     name: tuple[str, Callable[[_Item], str]],
     figures: dict[str, Callable[[_Item], str | None]],
 ) -> Table:
     """Leaves out the columns in which no row has a figure."""
     columns: dict[str, Callable[[_Item], str | None]] = {}
-    if with_case:
-        columns = {"Case": lambda item: item.case, "Clients": lambda item: str(item.connections)}
+    if len({item.case for item in items}) > 1:
+        columns["Case"] = lambda item: item.case
+    if len({item.connections for item in items}) > 1:
+        columns["Clients"] = lambda item: str(item.connections)
     columns[name[0]] = name[1]
     text_columns = len(columns)
     columns.update({h: cell for h, cell in figures.items() if any(map(cell, items))})
@@ -89,7 +89,7 @@ def _figure(field: str, form: str, scale: float = 1) -> Callable[[Row], str | No
     return lambda row: None if (v := getattr(row, field)) is None else format(v * scale, form)
 
 
-def _throughput(summary: Summary, with_case: bool) -> Table:
+def _throughput(summary: Summary) -> Table:
     figures = {
         "QPS": _figure("qps", ",.0f"),
         "Spread": _figure("spread", ".1%"),
@@ -104,7 +104,7 @@ def _throughput(summary: Summary, with_case: bool) -> Table:
         "Syscalls/query": _figure("syscalls_per_query", ".2f"),
         "Deadlocks": lambda row: f"{row.deadlocks:,}" if row.deadlocks else None,
     }
-    return _table("Throughput", summary.rows, with_case, ("Server", lambda r: r.label), figures)
+    return _table("Throughput", summary.rows, ("Server", lambda r: r.label), figures)
 
 
 def _operations(summary: Summary, unit: Unit) -> Table:
@@ -113,7 +113,7 @@ def _operations(summary: Summary, unit: Unit) -> Table:
         "Spread": _figure("spread", ".1%"),
         "p99 ms": _figure("p99_ms", ".2f"),
     }
-    return _table("Throughput", summary.rows, False, ("Machine", lambda r: r.label), figures)
+    return _table("Throughput", summary.rows, ("Machine", lambda r: r.label), figures)
 
 
 def _costs(summary: Summary) -> Table:
@@ -125,10 +125,10 @@ def _costs(summary: Summary) -> Table:
         "KiB written": _figure("disk_written_kib_per_query", ".3f"),
     }
     title = "The whole machine's cost per query"
-    return _table(title, summary.rows, True, ("Server", lambda r: r.label), figures)
+    return _table(title, summary.rows, ("Server", lambda r: r.label), figures)
 
 
-def _ratios(summary: Summary, with_case: bool, unit: Unit | None) -> Table:
+def _ratios(summary: Summary, unit: Unit | None) -> Table:
     figures: dict[str, Callable[[Comparison], str | None]] = {
         unit.name if unit else "QPS": lambda entry: format_ratio(entry.qps),
         "CPU/query": lambda entry: format_ratio(entry.cpu_per_query),
@@ -137,7 +137,7 @@ def _ratios(summary: Summary, with_case: bool, unit: Unit | None) -> Table:
     }
     title = f"Ratios, with {stats.CONFIDENCE:.0%} intervals"
     name = ("Ratio", lambda entry: f"{entry.label} / {entry.baseline}")
-    return _table(title, summary.comparisons, with_case, name, figures)
+    return _table(title, summary.comparisons, name, figures)
 
 
 def format_ratio(ratio: stats.Ratio | None) -> str | None:

@@ -38,7 +38,7 @@ def measure(plan: Plan, run: Run, save: Callable[[], None]) -> None:
         runner.set_up()
         for number, case in enumerate(plan.cases, 1):
             if len(plan.cases) > 1:
-                say(f"[{number}/{len(plan.cases)}] {case.name}, {case.connections} connections")
+                say(f"[{number}/{len(plan.cases)}] {case.name}, {case.connections} clients")
             if (case.name, case.connections) in done:
                 runner.replay(case)
                 continue

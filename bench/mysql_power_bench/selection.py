@@ -16,7 +16,8 @@ from .plan import EchoSpec, ServerSpec, TargetSpec
 
 EVERY_SERVER = "all"
 BUILDS = {"patched": "./build.sh", "stock": "./build.sh --stock"}
-KNOWN_NAMES = (*BUILDS, *peers.NAMES, EchoSpec().name)
+MAKERS = {**BUILDS, **dict.fromkeys(peers.NAMES, "bench/run --install-peers")}
+KNOWN_NAMES = (*MAKERS, EchoSpec().name)
 
 
 def existing() -> dict[str, Path]:
@@ -27,15 +28,13 @@ def existing() -> dict[str, Path]:
 def servers(
     options: argparse.Namespace, default: Collection[str] = KNOWN_NAMES
 ) -> list[TargetSpec]:
-    """Those asked for, or else those of `default` that exist."""
+    """Those asked for, or else the first of `default` and the others that exist."""
     known = existing()
     requested = options.server
     if not (requested or options.remote):
-        requested = [(name, None) for name in known if name in default]
-        first = next(iter(default))
-        if first in BUILDS and not any(name in BUILDS for name, _ in requested):
-            raise BenchError("nothing is built: run ./build.sh, or pass --server NAME=PATH")
-        requested = requested or [(first, None)]
+        # The first is the subject, so its absence is an error.
+        subject, *others = default
+        requested = [(name, None) for name in (subject, *(n for n in others if n in known))]
     return [*(_find(name, path, known) for name, path in requested), *options.remote]
 
 
@@ -46,9 +45,8 @@ def _find(name: str, path: str | None, known: dict[str, Path]) -> TargetSpec:
     if name == EchoSpec().name:
         return EchoSpec()
     if name not in known:
-        remedies = {**BUILDS, **dict.fromkeys(peers.NAMES, "bench/run --install-peers")}
-        remedy = f"run {remedies[name]}" if name in remedies else f"pass --server {name}=PATH"
-        raise BenchError(f"there is no server '{name}': {remedy}")
+        make = f"run {MAKERS[name]}, or " if name in MAKERS else ""
+        raise BenchError(f"there is no server '{name}': {make}pass --server {name}=PATH")
     return ServerSpec(name, Installation.at(known[name]))
 
 

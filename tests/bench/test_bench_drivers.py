@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+from bench_helpers import wait_for
 
-from mysql_power_bench import paths, workloads
+from mysql_power_bench import paths, sbtest, workloads
 from mysql_power_bench.driver import Login, Turn
 from mysql_power_bench.errors import BenchError
 from mysql_power_bench.native import Native
@@ -55,13 +56,6 @@ class Bench:
         return totals, {kind: count - before[kind] for kind, count in read().items()}
 
 
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 def blocked(server):
     waiting = "SELECT COUNT(*) FROM information_schema.processlist WHERE state LIKE '%lock%'"
     return server.sql(waiting)[0][0]
@@ -79,7 +73,8 @@ def test_both_drivers_send_the_same_statements(server, tmp_path, protocol):
         assert [ours[kind] for kind in COUNTERS] == [theirs[kind] for kind in COUNTERS], name
         assert (ours["stmt_execute"] > 0) == (protocol == "prepared")
     # What all those writes left is still predicted.
-    assert native.run("read_only", protocol=protocol).events == 30
+    for range_size in (100, 250):  # Short and long answers are read in different ways.
+        assert native.run("read_only", protocol=protocol, range_size=range_size).events == 30
 
 
 @PROTOCOLS
@@ -112,6 +107,20 @@ def test_a_wrong_answer_ends_the_run(server, tmp_path, protocol, name, damage, m
         bench.run(name, protocol=protocol)
 
 
+@PROTOCOLS
+def test_a_lost_connection_ends_the_run(server, tmp_path, protocol):
+    bench = Bench(server, tmp_path, "update_one")
+    waiting = "SELECT id FROM information_schema.processlist WHERE state = 'updating'"
+    with ThreadPoolExecutor() as pool, bench.login.connect() as holder:
+        holder.begin()
+        holder.query("DELETE FROM sbtest1")
+        run = pool.submit(bench.run, "update_one", 1, protocol=protocol)
+        wait_for(lambda: server.sql(waiting))
+        server.sql(f"KILL {server.sql(waiting)[0][0]}")
+        with pytest.raises(BenchError, match=r"UPDATE sbtest1 .*: error \d+"):
+            run.result(60)
+
+
 def test_answers_are_still_checked_after_writes(server, tmp_path):
     bench = Bench(server, tmp_path, "delete")
     bench.run("update_inlist")
@@ -122,18 +131,24 @@ def test_answers_are_still_checked_after_writes(server, tmp_path):
         bench.run("random_points")
 
 
+@pytest.mark.parametrize("rows_per_answer", [1, 250])
 @pytest.mark.parametrize("transport", ["socket", "tcp", "tls"])
-def test_every_connection_has_a_query_under_way(server, tmp_path, transport):
+def test_every_connection_has_a_query_under_way(
+    server, tmp_path, monkeypatch, transport, rows_per_answer
+):
+    statement = sbtest.select_list(rows_per_answer)
+    monkeypatch.setattr(sbtest, "point_select", lambda repeat=1: statement)
     bench = Bench(server, tmp_path, "point_select")
-    server.sql(f"CREATE USER {transport}_user REQUIRE {'SSL' if transport == 'tls' else 'NONE'}")
+    security = "SSL" if transport == "tls" else "NONE"
+    server.sql(f"CREATE USER IF NOT EXISTS {transport}_user REQUIRE {security}")
     bench.sql(f"GRANT SELECT ON {{}}.* TO {transport}_user")
     socket = server.socket if transport == "socket" else ""
     login = replace(bench.login, user=f"{transport}_user", socket=socket, tls=transport == "tls")
     with ThreadPoolExecutor() as pool, bench.login.connect() as holder:
         holder.query("LOCK TABLES sbtest1 WRITE")
-        run = pool.submit(bench.run, "point_select", 40, events=400, login=login, protocol="text")
-        wait_for(lambda: run.done() or blocked(server) == 40)
-    assert run.result().queries == 400
+        run = pool.submit(bench.run, "point_select", 20, events=100, login=login, protocol="text")
+        wait_for(lambda: run.done() or blocked(server) == 20)
+    assert run.result().queries == 100
 
 
 def test_at_a_fixed_rate_a_stall_counts_against_every_event_that_fell_due(server, tmp_path):

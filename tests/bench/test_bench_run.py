@@ -4,17 +4,16 @@ import json
 import os
 import signal
 import subprocess
-import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import pytest
+from bench_helpers import RUN, wait_for
 
 from mysql_power_bench import paths
 
 BASEDIR = Path(os.environ.get("MYSQL_POWER_BASEDIR", paths.DIST / "patched")).resolve()
-RUN = paths.REPOSITORY / "bench" / "run"
 TINY = ["--tables=2", "--rows=200", "--connections=2", "--warmup=1"]
 ONE_SERVER = f"--server=one={BASEDIR}"
 
@@ -48,14 +47,6 @@ def finish(scratch, *arguments):
         output, errors = process.communicate(timeout=600)
     assert "Traceback" not in errors
     return process.returncode, output, errors
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 300
-    while not (result := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return result
 
 
 def child_with(process, argument):

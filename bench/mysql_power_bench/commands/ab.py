@@ -9,7 +9,7 @@ from dataclasses import replace
 from .. import arguments, planning, recording, selection, tuning
 from ..errors import BenchError
 from ..plan import ServerSpec
-from ..topology import Topology, cpu_folders
+from ..topology import cpu_folders
 from ..tuning import Tuning
 from . import point_select
 
@@ -43,11 +43,9 @@ def _thread_pool(base: ServerSpec) -> list[ServerSpec]:
     plugin = next(base.installation.basedir.glob("lib*/**/plugin/thread_pool.so"), None)
     if not plugin:
         raise BenchError(f"{base.installation.basedir} has no lib/plugin/thread_pool.so")
-    # The size is the plug-in's own option, so the server stops if the plug-in does not load.
-    size = f"--thread-pool-size={len(Topology.read().cores)}"
-    return _on_and_off(
-        base, f"--plugin-dir={plugin.parent}", f"--plugin-load-add={plugin.name}", size
-    )
+    # Without FORCE, a server whose plug-in does not load would start anyway.
+    load = (f"--plugin-dir={plugin.parent}", f"--plugin-load-add={plugin.name}")
+    return _on_and_off(base, *load, "--thread-pool=FORCE")
 
 
 def _smt(base: ServerSpec) -> list[ServerSpec]:

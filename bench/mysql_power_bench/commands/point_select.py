@@ -19,7 +19,7 @@ QUICK = {"rows": 10_000, "rounds": 6, "seconds": 0.5, "warmup": 1}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    arguments.add_servers(parser, default="the builds and peers that exist")
+    arguments.add_servers(parser, default="patched, and the others that exist")
     arguments.add_workload(parser)
     arguments.add_measurement(parser, FULL, QUICK)
 

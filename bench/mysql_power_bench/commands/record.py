@@ -151,7 +151,9 @@ def _departures(
     record: Record, actual: dict[str, Any], machine: Topology, tuned: bool
 ) -> Iterator[str]:
     def show(value: object) -> str:
-        return " ".join(map(str, value)) if isinstance(value, list) else str(value)
+        if isinstance(value, list):
+            return "/".join(map(str, value))
+        return value if isinstance(value, str) else f"{value:,.10g}"
 
     settings = record.settings
     assumptions = ", ".join(f"{key} {show(settings[key])}" for key in record.assumed)
@@ -168,11 +170,11 @@ def _departures(
         differences.append("server and client split one NUMA node instead of having one each")
     for key, value in settings.items():
         if actual[key] is None:
-            differences.append(f"this machine has no {key}")
+            differences.append(f"this machine has no {key.upper()}")
         elif actual[key] != value:
             can_tune = key == "dscr" or (key == "smt" and tuning.threads_per_core() >= value)
             remedy = " (--tune sets it)" if can_tune and not tuned else ""
             differences.append(f"{key} is {show(actual[key])}, not {show(value)}{remedy}")
-    yield from (f"{difference}." for difference in differences)
     if differences:
-        yield "so this run does not reproduce the record. Its QPS per core is only for orientation."
+        yield f"this run does not reproduce the record: {'; '.join(differences)}."
+        yield "QPS per core is only for orientation."
