@@ -106,6 +106,8 @@ def minutes(plan: Plan) -> float:
 def _driver(options: argparse.Namespace, cases: Sequence[Case], dataset: Dataset) -> str:
     lacks = [f"--workload {c.workload}" for c in cases if not workloads.of(c, dataset).sysbench]
     lacks += ["--busy-poll"] if options.busy_poll else []
+    if options.remote and any(case.transport == "tls" for case in cases):
+        lacks.append("TLS to a remote server")  # sysbench would insist on our certificate.
     if options.driver == "sysbench" and lacks:
         raise BenchError(f"{lacks[0]} needs --driver native")
     return options.driver or ("sysbench" if shutil.which("sysbench") and not lacks else "native")

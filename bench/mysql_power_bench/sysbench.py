@@ -93,9 +93,9 @@ class Sysbench:
         return meter.measure(command, parse, self._folder, turn.placement.client, turn.server_pid)
 
     def _command(self, script: str, login: Login) -> list[str]:
-        # On the command line, the password would show in `ps` and in the saved results. In the
-        # file, a comma would end it.
-        if re.search(r'[,\n]|^[\s"]|\s$', login.password):
+        # On the command line, the password would show in `ps` and in the saved results. The
+        # file has no way to quote it.
+        if not re.fullmatch(r"[\w!$%&*+./:?@^~-]*", login.password, re.ASCII):
             raise BenchError("sysbench cannot read this password; use --driver native")
         settings = self._folder / "login.conf"
         settings.write_text(f"mysql-password={login.password}\n" if login.password else "")

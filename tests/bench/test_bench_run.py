@@ -177,6 +177,7 @@ def test_a_server_that_does_not_start_shows_its_log(scratch):
         ([ONE_SERVER, "--workload=lookups", "--driver=sysbench"], "needs --driver native"),
         (["--server=echo", "--workload=insert"], "answers only point_select"),
         (["--remote=r=me:hunter2@127.0.0.1"], "this is not NAME=USER@HOST"),
+        (["--remote=r=me@127.0.0.1", "--transport=tls", "--driver=sysbench"], "needs --driver"),
         ([ONE_SERVER, "--resume=missing.json"], "not allowed with argument --output"),
         ([ONE_SERVER, "--output=."], "cannot write the file"),
     ],
