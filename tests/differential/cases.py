@@ -33,8 +33,11 @@ class Case:
             Shapes(random, table, oddity)
             for table in (self.odd, self.plain, tables.deep_table(random))
         )
+        self.deep_lookup = deep.lookup()
+        lookups = [Shapes(random, table, oddity=0).lookup() for table in (self.odd, self.plain)]
+        lookups += [odd.lookup(), odd.lookup(), plain.lookup(), self.deep_lookup]
         self.reads = [
-            *(shapes.lookup() for shapes in (odd, odd, odd, plain, plain, deep)),
+            *lookups,
             *(shapes.range() for shapes in (odd, plain, plain, plain, deep)),
         ]
         self.writes = [
@@ -43,6 +46,7 @@ class Case:
             for shape in (shapes.update(), shapes.delete(), shapes.insert())
         ]
         self.writes += [plain.update(), random.choice([odd, plain]).locking_lookup()]
+        self.favourites = random.choice([lookups[:2] * 2 + lookups, self.reads + self.writes])
 
     def chance(self, probability):
         return self.random.random() < probability
@@ -66,7 +70,7 @@ class Case:
             self.crowd_cache: 0.1,
         }
         while count_statements(self.steps) < STATEMENTS_PER_CASE:
-            self.focus = self.random.choice(self.reads * 2 + self.writes)
+            self.focus = self.random.choice(self.favourites)
             self.as_text = self.chance(0.55)
             self.spell = self.random.choice(SPELLINGS)
             self.burst()
@@ -89,7 +93,8 @@ class Case:
         )
         b.run("ANALYZE TABLE s, t, e.s")
         # Shortcuts may step aside for instruments and logs, so many cases have none.
-        b.run(*random.choice([[], [], world.WATCH_HISTORY, world.WATCH_EVERYTHING]))
+        if self.chance(0.5):
+            b.instrument(random.choice(world.CONSUMERS))
         b.run(*random.sample(world.LOGS, random.choice([0, 0, 1, 2])))
         capabilities = [name for name in CAPABILITIES if self.chance(0.6)]
         if "deprecate_eof" not in capabilities and "optional_metadata" in capabilities:
@@ -161,7 +166,7 @@ class Case:
         self.interleave(self.a, [f"SET {name} = {value}"])
         # The others would keep most shortcuts out of the rest of the case.
         may_stay = name.startswith(("session_track", "sql_mode", "character_set", "binlog"))
-        if not (may_stay and self.chance(0.4)):
+        if not (may_stay and self.chance(0.25)):
             self.a.query(f"SET {name} = DEFAULT")
 
     def change_names(self):
@@ -197,7 +202,7 @@ class Case:
         if "XA PREPARE 'x'" in detour:  # Its locks outlive it, so they must not be met again.
             self.interleave(self.a, detour[: detour.index("XA PREPARE 'x'")])
             self.a.query("XA PREPARE 'x'")
-            self.focus = self.reads[5]
+            self.focus = self.deep_lookup
             self.burst([self.focus])
             self.a.run(*detour[detour.index("XA PREPARE 'x'") + 1 :])
         else:

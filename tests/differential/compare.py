@@ -5,6 +5,7 @@ import re
 import time
 from collections import defaultdict
 from itertools import zip_longest
+from os.path import commonprefix
 from typing import NamedTuple
 
 import pymysql
@@ -15,7 +16,7 @@ from .monitor import Monitor
 from .session import Session
 
 REPEATS = 4
-SHOWN_LINES, SHOWN_WIDTH = 14, 700
+SHOWN_LINES, SHOWN_WIDTH = 14, 300
 ANSWERS = {"response", "prepare", "fetch", "warnings", "sequence numbers", "crash"}
 
 
@@ -23,6 +24,13 @@ def show(item):
     if isinstance(item, tuple) and all(isinstance(part, tuple) for part in item):
         return " ".join(f"{name}={value!r}" for name, value in item)
     return item if isinstance(item, str) else repr(item)
+
+
+def abridge(line, column):
+    """The start of a long line, and the part around the column."""
+    resume = max(column - SHOWN_WIDTH // 4, SHOWN_WIDTH // 2)
+    gap = " ... " * (resume > SHOWN_WIDTH // 2 and len(line) > SHOWN_WIDTH // 2)
+    return line[: SHOWN_WIDTH // 2] + gap + line[resume : resume + SHOWN_WIDTH]
 
 
 class Difference(NamedTuple):
@@ -34,7 +42,9 @@ class Difference(NamedTuple):
     def __str__(self):
         theirs, ours = (list(map(show, side)) for side in (self.theirs, self.ours))
         lines = list(difflib.unified_diff(theirs, ours, n=1, lineterm=""))[2:]
-        lines = [line[:SHOWN_WIDTH] for line in lines if not line.startswith("@@")]
+        lines = [line for line in lines if not line.startswith("@@")]
+        changed = [next((line[1:] for line in lines if line[0] == sign), "") for sign in "-+"]
+        lines = [abridge(line, len(commonprefix(changed))) for line in lines]
         if self.aspect != "crash":
             lines = lines[:SHOWN_LINES]
         where = f"at {self.step}" if self.step else "at the end"

@@ -180,6 +180,13 @@ class Monitor:
         self._run(*["DO 0"] * skipped)
         self._before = self._status()
 
+    def instrument(self, consumers):
+        """Not a step's own statement, as it examines more rows on a patched server."""
+        self._run(
+            f"UPDATE setup_consumers SET enabled = 'YES' WHERE name RLIKE '{consumers}'",
+            "UPDATE setup_instruments SET enabled = 'YES' WHERE name LIKE 'stage/sql/%'",
+        )
+
     def inspect(self, connection_id):
         thread = f"(SELECT thread_id FROM threads WHERE processlist_id = {connection_id})"
         return {

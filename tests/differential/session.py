@@ -129,6 +129,10 @@ class Session:
         self._counts["Bytes_sent"] = counts["Bytes_sent"] + sum(4 + len(p) for p in packets)
         return {"session status": lines}
 
+    def instrument(self, consumers):
+        self._monitor.instrument(consumers)
+        return {}
+
     def inspect(self):
         """What another connection sees of this one now: locks, transaction and statements."""
         self.ping()  # An answer is sent before the statement's instrumentation ends.

@@ -208,11 +208,8 @@ ADMINISTRATION = [
     ["FLUSH PRIVILEGES"],
     ["SET GLOBAL read_only = ON", "SET GLOBAL read_only = OFF"],
 ]
-WATCH_EVERYTHING = [
-    "UPDATE performance_schema.setup_consumers SET enabled = 'YES'",
-    "UPDATE performance_schema.setup_instruments SET enabled = 'YES' WHERE name LIKE 'stage/sql/%'",
-]
-WATCH_HISTORY = [WATCH_EVERYTHING[0] + " WHERE name RLIKE '(statements|transactions)_history'"]
+# Consumers of performance_schema to turn on, as regular expressions.
+CONSUMERS = ["(statements|transactions)_history", "."]
 LOGS = [
     "SET GLOBAL general_log = ON",
     "SET GLOBAL slow_query_log = ON, GLOBAL long_query_time = 0",
