@@ -84,6 +84,9 @@ class Case:
 
     def set_up(self):
         random, b = self.random, self.b
+        # Shortcuts may step aside for instruments and logs, so many cases have none.
+        if self.chance(0.5):
+            b.instrument(random.choice(world.CONSUMERS))
         b.run(*self.odd.setup, *self.plain.setup)
         b.run("CREATE VIEW v AS SELECT * FROM t", "CREATE VIEW w AS SELECT * FROM s")
         b.run(
@@ -92,9 +95,6 @@ class Case:
             "CREATE PROCEDURE look(n INT) SELECT c FROM s WHERE id = n",
         )
         b.run("ANALYZE TABLE s, t, e.s")
-        # Shortcuts may step aside for instruments and logs, so many cases have none.
-        if self.chance(0.5):
-            b.instrument(random.choice(world.CONSUMERS))
         b.run(*random.sample(world.LOGS, random.choice([0, 0, 1, 2])))
         capabilities = [name for name in CAPABILITIES if self.chance(0.6)]
         if "deprecate_eof" not in capabilities and "optional_metadata" in capabilities:
@@ -151,7 +151,7 @@ class Case:
         for statement in statements:
             session.query(statement.format(**names))
             # An instant change drops the statistics, and InnoDB then samples pages at random.
-            if statement.startswith("ALTER TABLE {t}"):
+            if statement.startswith("ALTER TABLE {t}") and "DISCARD" not in statement:
                 session.query(f"ANALYZE TABLE {table.name}")
             self.burst(others)
             if self.chance(0.15):

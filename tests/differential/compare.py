@@ -5,7 +5,6 @@ import re
 import time
 from collections import defaultdict
 from itertools import zip_longest
-from os.path import commonprefix
 from typing import NamedTuple
 
 import pymysql
@@ -44,7 +43,8 @@ class Difference(NamedTuple):
         lines = list(difflib.unified_diff(theirs, ours, n=1, lineterm=""))[2:]
         lines = [line for line in lines if not line.startswith("@@")]
         changed = [next((line[1:] for line in lines if line[0] == sign), "") for sign in "-+"]
-        lines = [abridge(line, len(commonprefix(changed))) for line in lines]
+        column = next((at for at, (a, b) in enumerate(zip(*changed)) if a != b), 0)
+        lines = [abridge(line, column) for line in lines]
         if self.aspect != "crash":
             lines = lines[:SHOWN_LINES]
         where = f"at {self.step}" if self.step else "at the end"

@@ -28,7 +28,7 @@ class Session:
 
     def _perform(self, step):
         try:
-            if self._wire is None and step.action != "connect":
+            if self._wire is None and step.action not in ("connect", "instrument"):
                 self.connect()
             return getattr(self, step.action)(*step.arguments, **step.options)
         except ConnectionError:
@@ -130,6 +130,7 @@ class Session:
         return {"session status": lines}
 
     def instrument(self, consumers):
+        """Best as the first step, when no statement can be about to end."""
         self._monitor.instrument(consumers)
         return {}
 
