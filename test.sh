@@ -7,6 +7,8 @@ ROOT=$(cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")" && pwd)
 source "$ROOT/builder/common.sh"
 source "$ROOT/builder/venv.sh"
 source "$ROOT/builder/packages.sh"
+source "$ROOT/builder/toolchain.sh"
+source "$ROOT/builder/variant.sh"
 
 TEST_NEEDS='
   program:git            git                      git
@@ -19,21 +21,32 @@ TEST_NEEDS='
   program:powerpc64le-linux-gnu-g++ g++-powerpc64le-linux-gnu gcc-c++-powerpc64le-linux-gnu
 '
 
+# Tests that trace or preload a library into the server, or start it hundreds of times.
+NATIVE_ONLY=(tests/mtr tests/bench tests/test_{aio,numa,memory,product,series}.py)
+
 usage() {
   cat <<EOT
-Usage: ./test.sh [--full] [-- PYTEST_ARGUMENT...]
+Usage: ./test.sh [--full] [--debug] [--arch ppc64le] [-- PYTEST_ARGUMENT...]
 
 Builds dist/patched if need be, lints, and tests the series against that server.
 
-  --full  also build dist/stock, compare with it instead of with the shortcuts off,
-          and try ten times as many random cases
+  --full          also build dist/stock and compare with it, run every test at its long size,
+                  and run MySQL's own suites; this takes many hours
+  --debug         test a server that is built with assertions
+  --arch ppc64le  test the cross-built server under QEMU
 EOT
 }
 
-full=0
+full=0 variant=patched emulated=0 build_options=()
 while (($#)); do
   case $1 in
     --full) full=1 ;;
+    --debug) variant+=-debug build_options+=(--debug) ;;
+    --arch)
+      [[ ${2:-} == ppc64le ]] || die "--arch needs the value ppc64le."
+      [[ $(uname -m) == ppc64le ]] || emulated=1 build_options+=(--arch ppc64le)
+      shift
+      ;;
     --help | -h) usage && exit ;;
     --) shift && break ;;
     *) die "unknown option $1." "See ./test.sh --help." ;;
@@ -42,10 +55,10 @@ while (($#)); do
 done
 
 cd "$ROOT"
-./build.sh >/dev/null
+./build.sh "${build_options[@]}" >/dev/null
 if ((full)); then
   ./build.sh --stock >/dev/null
-  export MYSQL_POWER_REFERENCE=$ROOT/dist/stock MYSQL_POWER_SEEDS=1000
+  export MYSQL_POWER_REFERENCE=$ROOT/dist/stock MYSQL_POWER_FULL=1
 fi
 
 LOG=$CACHE/test-setup.log
@@ -54,12 +67,22 @@ ensure_packages "$TEST_NEEDS" 0
 venv=$(ensure_venv test bench/requirements.txt tests/requirements.txt)
 export PATH=$venv/bin:$PATH
 
+if ((emulated)); then
+  export MYSQL_POWER_BASEDIR=$VARIANTS/$variant-ppc64le/emulated
+  set -- "${NATIVE_ONLY[@]/#/--ignore=}" "$@"
+else
+  export MYSQL_POWER_BASEDIR=$ROOT/dist/$variant
+  step "Compiling the programs that MySQL's tests need"
+  logged Compiling flock "$VARIANTS/$variant.lock" \
+    ninja -C "$VARIANTS/$variant/build" -j "$(default_jobs)" power_test_programs
+fi
+
 step "Linting"
 shellcheck --check-sourced build.sh test.sh bench/run .ci/run
 ruff check --quiet
 ruff format --quiet --diff
-clang-format --style=file:mysql-src/.clang-format --dry-run --Werror tests/shims/*.c \
-  builder/cmake/precompiled/*.h
+find bench builder tests -name '*.[ch]' -print0 -o -name '*.cc' -print0 |
+  xargs -0 clang-format --style=file:mysql-src/.clang-format --dry-run --Werror
 mypy
 
 step "Testing"

@@ -1,5 +1,5 @@
-# What ./build.sh compiles and installs: the targets power_everyday and
-# power_full.
+# What ./build.sh compiles and installs by default (power_everyday), and what
+# ./test.sh adds to run MySQL's own suite (power_test_programs).
 
 # MySQL's install rules expect every program to have been built. Make those for
 # programs and libraries optional, so that a subset installs.
@@ -32,4 +32,12 @@ function(power_add_distribution_targets)
     component_log_sink_json component_log_sink_syseventlog
     component_mysqlbackup component_query_attributes component_reference_cache
     component_validate_password)
+
+  add_custom_target(power_test_programs)
+  add_dependencies(power_test_programs
+    mysqltest mysqltest_safe_process mysql_client_test ibd2sdi myisamchk
+    myisampack mysql_migrate_keyring mysql_keyring_encryption_test
+    # A test whose plugin is missing is skipped. These watch statements, so they
+    # notice a shortcut that hides one.
+    audit_null replication_observers_example rewrite_example udf_example)
 endfunction()

@@ -1,0 +1,76 @@
+"""Runs parts of MySQL's own test suite, and goes on from where an earlier run stopped."""
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+OUTCOME = re.compile(r"^\[ *\d+%\] (\S+).*?\[ (pass|fail|skipped|disabled) \]", re.MULTILINE)
+HITS = re.compile(r"Shortcut (\w+): (\d+) hits")
+BINARIES = ["runtime_output_directory", "plugin_output_directory", "library_output_directory"]
+
+
+def read_list(path):
+    """Maps each name in a file of `name : reason` lines to its reason."""
+    lines = (line.split("#")[0] for line in path.read_text().splitlines())
+    pairs = (line.partition(":") for line in lines if line.strip())
+    return {name.strip(): reason.strip() for name, _, reason in pairs}
+
+
+class Suite:
+    def __init__(self, source_tree, build_tree):
+        self.tests = source_tree / "mysql-test"
+        server = (build_tree / "bin/mysqld").read_bytes()
+        self.folder = build_tree.parent / "mtr" / hashlib.sha256(server).hexdigest()[:12]
+        self.binaries = self.folder / "build"
+        # Links to the programs as they are now let a build go on during a long run.
+        shutil.rmtree(self.binaries, ignore_errors=True)
+        for name in [*BINARIES, "share", "scripts"]:
+            shutil.copytree(
+                build_tree / name, self.binaries / name, symlinks=True, copy_function=os.link
+            )
+
+    def run(self, part, arguments, skip):
+        """Returns the outcome of each test, and the hits of each shortcut in this run."""
+        log = self.folder / f"{part}.log"
+        log.touch()
+        done = [name for name, outcome in self.outcomes(log).items() if outcome != "fail"]
+        skip_list = self.folder / f"{part}.skip"
+        skip_list.write_text("".join(f"{name} : BUG#0 not to be run\n" for name in [*skip, *done]))
+        var = Path(tempfile.mkdtemp(prefix="mtr."))
+        command = [
+            *("perl", "mysql-test-run.pl", "--force", "--max-test-fail=0", "--retry=0"),
+            *("--nounit-tests", "--suite-timeout=6000", "--max-save-core=1"),
+            "--max-save-datadir=1",
+            f"--parallel={len(os.sched_getaffinity(0)) + 1}",
+            f"--vardir={var}",
+            f"--skip-test-list={skip_list}",
+            *arguments,
+        ]
+        environment = {**os.environ, "MTR_BINDIR": str(self.binaries)}
+        with log.open("a") as output:
+            subprocess.run(command, cwd=self.tests, env=environment, stdout=output, stderr=output)
+        hits = Counter()
+        for error_log in var.rglob("mysqld.*.err"):
+            for name, count in HITS.findall(error_log.read_text(errors="replace")):
+                hits[name] += int(count)
+        shutil.rmtree(var, ignore_errors=True)
+        return self.outcomes(log), hits, log
+
+    @staticmethod
+    def outcomes(log):
+        """A test may run in several combinations, and a failure in one of a run's decides."""
+        outcomes = {}
+        for run in log.read_text(errors="replace").split("Logging: "):
+            latest = {}
+            for name, outcome in OUTCOME.findall(run):
+                if latest.get(name) != "fail" and (
+                    name not in latest or outcome in ("pass", "fail")
+                ):
+                    latest[name] = outcome
+            outcomes.update({n: o for n, o in latest.items() if o != "disabled"})
+        return outcomes
