@@ -3,14 +3,31 @@
 # A release is named after its content, and never changes once it is there.
 
 RELEASES=$CACHE/releases
-PINNED_RELEASE=$MYSQL_VERSION-${MYSQL_SHA256:0:12}
-TARBALL=$CACHE/downloads/mysql-$MYSQL_VERSION.tar.gz
 RELEASE_MIB=1500
+# How the user can hand over a tarball that could not be downloaded.
+SOURCE_OPTION=--source
 
-# check_version WHERE < MYSQL_VERSION file (named VERSION before 8.0)
+# pin_release VERSION SHA256: chooses the release that the functions below get and check.
+pin_release() {
+  MYSQL_VERSION=$1 MYSQL_SHA256=$2
+  PINNED_RELEASE=$MYSQL_VERSION-${MYSQL_SHA256:0:12}
+  TARBALL=$CACHE/downloads/mysql-$MYSQL_VERSION.tar.gz
+}
+pin_release "$MYSQL_VERSION" "$MYSQL_SHA256"
+
+# The version of a folder or tarball, if it is MySQL. The file was named VERSION before 8.0.
+source_version() {
+  if [[ -d $1 ]]; then
+    cat "$1/MYSQL_VERSION" "$1/VERSION" || true
+  else
+    tar --extract --to-stdout --file "$1" --wildcards --no-wildcards-match-slash \
+      '*/MYSQL_VERSION' '*/VERSION' || true
+  fi 2>/dev/null | tr -d '\r' | sed -nE 's/^MYSQL_VERSION_(MAJOR|MINOR|PATCH)=//p' | paste -s -d .
+}
+
+# check_version WHERE VERSION
 check_version() {
-  local version
-  version=$(tr -d '\r' | sed -nE 's/^MYSQL_VERSION_(MAJOR|MINOR|PATCH)=//p' | paste -s -d .)
+  local version=$2
   [[ -n $version ]] || die "$1 is not MySQL's source." \
     "Pass mysql-$MYSQL_VERSION.tar.gz or a folder unpacked from it, or leave out --source."
   [[ $version == "$MYSQL_VERSION" ]] ||
@@ -19,7 +36,7 @@ check_version() {
 }
 
 check_folder_version() {
-  check_version "$1" < <(cat "$1/MYSQL_VERSION" "$1/VERSION" 2>/dev/null)
+  check_version "$1" "$(source_version "$1")"
 }
 
 matches_pin() {
@@ -28,10 +45,9 @@ matches_pin() {
 
 check_tarball() {
   matches_pin "$1" && return
-  local version_file
-  version_file=$(tar --extract --to-stdout --file "$1" --wildcards --no-wildcards-match-slash \
-    '*/MYSQL_VERSION' '*/VERSION' 2>/dev/null) || true
-  [[ -z $version_file ]] || check_version "$1" <<<"$version_file"
+  local version
+  version=$(source_version "$1")
+  [[ -z $version ]] || check_version "$1" "$version"
   die "$1 has the wrong SHA-256 checksum: it is damaged, or not Oracle's tarball." \
     "Expected $MYSQL_SHA256" "Download mysql-$MYSQL_VERSION.tar.gz again, or leave out --source."
 }
@@ -50,6 +66,7 @@ download_addresses() {
   echo "${mirror%/}/archives/mysql-$line/mysql-$MYSQL_VERSION.tar.gz"
 }
 
+# download_tarball CHECK COMPLAINT: keeps the first download that the function CHECK accepts.
 download_tarball() {
   local address reason failures=() partial=$TARBALL.partial progress=--silent
   mkdir -p "${TARBALL%/*}"
@@ -60,17 +77,17 @@ download_tarball() {
     if ! reason=$(curl "$progress" --fail --location --connect-timeout 20 --speed-limit 1000 \
       --speed-time 60 --write-out '%{http_code}' --output "$partial" "$address"); then
       reason="the transfer failed (HTTP status $reason)"
-    elif matches_pin "$partial"; then
+    elif "$1" "$partial"; then
       mv "$partial" "$TARBALL"
       return
     else
-      reason="wrong SHA-256 checksum"
+      reason=$2
     fi
     failures+=("$address: $reason")
     rm -f "$partial"
   done < <(download_addresses)
   die "could not download MySQL $MYSQL_VERSION." "${failures[@]}" \
-    "Get mysql-$MYSQL_VERSION.tar.gz another way and pass it with --source."
+    "Get mysql-$MYSQL_VERSION.tar.gz another way and pass it with $SOURCE_OPTION."
 }
 
 # store_release NAME COMMAND...: the command fills the folder given as its last argument.
@@ -121,10 +138,12 @@ use_checkout() {
 use_pinned_release() {
   RELEASE=$PINNED_RELEASE
   [[ ! -d $RELEASES/$RELEASE ]] || return 0
+  [[ -n $MYSQL_SHA256 ]] || die "release.conf has no checksum: the series was rebased onto a folder." \
+    "Pass that folder with $SOURCE_OPTION."
   if [[ ! -f $TARBALL ]] || ! matches_pin "$TARBALL"; then
     (($1 == 0)) || die "--offline was given, and the cache has no whole copy of MySQL's source." \
       "Pass mysql-$MYSQL_VERSION.tar.gz with --source."
-    download_tarball
+    download_tarball matches_pin "wrong SHA-256 checksum"
   fi
   use_tarball "$TARBALL"
 }

@@ -46,6 +46,12 @@ patched_files() {
   done | sed -nE 's#^(---|\+\+\+) [^/ ]+/([^\t]+).*#\2#p' | sort -u
 }
 
+# quilt_in FOLDER PATCH_FOLDER ARGUMENT...: quilt in a scratch folder, whose series is FOLDER.series.
+quilt_in() (
+  cd "$1" &&
+    QUILT_PATCHES=$2 QUILT_SERIES=$1.series quilt --quiltrc="$ROOT/builder/quiltrc" "${@:3}"
+)
+
 # apply_patches RELEASE PATCH_FOLDER DESTINATION < names
 # Applies them with quilt to copies of only the files that they change, which takes a second.
 apply_patches() {
@@ -55,8 +61,7 @@ apply_patches() {
   patched_files "$2" <"$3.series" |
     rsync --archive --files-from=- --ignore-missing-args "$RELEASES/$1/" "$3/"
   [[ -s $3.series ]] || return 0
-  output=$(cd "$3" && QUILT_PATCHES=$2 QUILT_SERIES=$3.series \
-    quilt --quiltrc="$ROOT/builder/quiltrc" push -a 2>&1) && return
+  output=$(quilt_in "$3" "$2" push -a 2>&1) && return
   echo "$output" >>"$LOG"
   local failed
   failed=$(sed -nE 's/^Applying patch //p' <<<"$output" | tail -n 1)
