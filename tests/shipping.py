@@ -58,7 +58,10 @@ class Root:
         return self.path / inside
 
     def command(self, *command, user=0, network=False, **environment):
-        mounts = 'mount --rbind /dev "$0/dev" && mount -t proc proc "$0/proc" && exec "$@"'
+        mounts = (
+            'mount --rbind /dev "$0/dev" && mount -t proc proc "$0/proc" && '
+            'mount --bind -o ro /sys "$0/sys" && exec "$@"'
+        )
         return [
             *("unshare", "--mount", "--pid", "--fork", "--kill-child"),
             *([] if network else ["--net"]),

@@ -120,7 +120,7 @@ def apt_install(root, *names):
 def check_benchmark(root, program):
     apt_install(root, "python3-venv", "sysbench")
     assert "patched" in root.run(program, *SHORT_BENCHMARK, network=True)
-    (results,) = root.path.glob("mysql-power-bench-*.json")
+    (results,) = root.path.glob("root/.local/share/mysql-power/*/bench/results/*.json")
     assert json.loads(results.read_text())
 
 
