@@ -29,7 +29,12 @@ RUN groupadd --system --gid 999 mysql && \
     install -d -o mysql -g mysql -m 1777 /var/lib/mysql /run/mysqld && \
     install -d -o mysql -g mysql -m 750 /var/lib/mysql-files && \
     ln -s /usr/local/lib/mysql-power/docker/entrypoint.sh /usr/local/bin/docker-entrypoint.sh
-COPY --from=server / /opt/mysql-power/
+COPY --from=server /LICENSE /opt/mysql-power/
+COPY --from=server /lib /opt/mysql-power/lib
+COPY --from=server /share /opt/mysql-power/share
+# Each client has its own copy of the character sets, so the rarely used ones are left out.
+COPY --from=server /bin/mysqld /bin/mysql /bin/mysqladmin /bin/mysqlbinlog /bin/mysqlcheck \
+    /bin/mysqldump /bin/mysql_tzinfo_to_sql /bin/my_print_defaults /opt/mysql-power/bin/
 COPY packaging/first_start.sh /usr/local/lib/mysql-power/packaging/
 COPY docker/*.sh /usr/local/lib/mysql-power/docker/
 COPY docker/my.cnf /etc/my.cnf

@@ -197,7 +197,9 @@ def build_image(debian_tar, work, *options):
 
 
 def check_image(root, config):
-    assert int(output_of("du", "-s", "--block-size=MB", root.path).split("MB")[0]) < 400
+    megabytes = int(output_of("du", "-s", "--block-size=MB", root.path).split("MB")[0])
+    print(f"The image takes {megabytes} MB")
+    assert megabytes < 400
     assert config["Volumes"].keys() == {"/var/lib/mysql"}
     assert config["ExposedPorts"].keys() == {"3306/tcp", "33060/tcp"}
     start = [*config["Entrypoint"], *config["Cmd"]]
