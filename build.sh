@@ -16,6 +16,7 @@ source "$ROOT/builder/release.sh"
 source "$ROOT/builder/tree.sh"
 source "$ROOT/builder/variant.sh"
 source "$ROOT/builder/try_server.sh"
+source "$ROOT/builder/package.sh"
 
 usage() {
   cat <<EOT
@@ -28,6 +29,7 @@ Gets MySQL $MYSQL_VERSION, applies the series, compiles it and installs it into 
   --full         also build X Plugin, Group Replication and every other program and plugin
   --arch ppc64le cross-compile for POWER, into dist/patched-ppc64le or dist/stock-ppc64le
   --cpu NAME     the oldest POWER CPU to run on: power8 (default), power9 or power10
+  --package      also make a tarball and a .deb, in dist/packages
   --source PATH  take the release from this tarball or folder
   --prefix DIR   install into DIR
   --jobs N       compile N files at once (default: by cores and memory, here $(default_jobs))
@@ -42,7 +44,7 @@ EOT
 
 STOCK=0 DEBUG=0 FULL=0 OFFLINE=0 PREPARE=0 CLEAN=0 SOURCE='' PREFIX='' JOBS='' CMAKE_OPTIONS=()
 HOST_ARCH=$(uname -m)
-ARCH=$HOST_ARCH CPU=''
+ARCH=$HOST_ARCH CPU='' PACKAGE=0
 
 parse_arguments() {
   while (($#)); do
@@ -51,6 +53,7 @@ parse_arguments() {
       --stock) STOCK=1 ;;
       --debug) DEBUG=1 ;;
       --full) FULL=1 ;;
+      --package) PACKAGE=1 ;;
       --offline) OFFLINE=1 ;;
       --prepare) PREPARE=1 ;;
       --clean) CLEAN=1 ;;
@@ -78,6 +81,8 @@ parse_arguments() {
   [[ $ARCH == ppc64le || -z $CPU ]] || die "--cpu is for POWER only." "Add --arch ppc64le."
   CPU=${CPU:-power8}
   [[ $CPU =~ ^power(8|9|10)$ ]] || die "--cpu needs power8, power9 or power10, not $CPU."
+  ((PACKAGE == 0 || STOCK + DEBUG + PREPARE + CLEAN == 0)) ||
+    die "--package does not go with --stock, --debug, --prepare or --clean."
   POWER=0 CROSS=0
   [[ $ARCH != ppc64le ]] || POWER=1
   [[ $ARCH == "$HOST_ARCH" ]] || CROSS=1
@@ -119,6 +124,7 @@ main() {
   mkdir -p "$SCRATCH"
 
   ensure_packages "$BUILD_NEEDS" "$OFFLINE"
+  ((PACKAGE == 0)) || ensure_packages "$PACKAGE_NEEDS" "$OFFLINE"
   check_cmake
   choose_compiler
   if ((PREPARE == 0)); then
@@ -143,6 +149,7 @@ main() {
   ((CROSS == 0)) || runnable=$(emulated_basedir "$PREFIX")
   description=$(try_server "$runnable")
   step "Built $description in $SECONDS s. Log: $LOG"
+  ((PACKAGE == 0)) || make_packages "$PREFIX" "$ARCH" "$ROOT/dist/packages" "${SYSROOT:-}"
   ((CROSS == 0)) || step "Copy $PREFIX to a POWER machine, or run it here under QEMU"
   explain_how_to_start "$runnable"
 }

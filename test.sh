@@ -18,7 +18,25 @@ TEST_NEEDS='
   program:numactl        numactl                  numactl
   program:sysbench       sysbench                 sysbench
   program:clang++-19     clang-19                 clang
+  program:patchelf       patchelf                 patchelf
+  program:zstd           zstd                     zstd
+  program:bzip2          bzip2                    bzip2
+  program:xz             xz-utils                 xz
+  program:gpg            gpg                      gnupg2
+  program:gpg-agent      gpg-agent                gnupg2
+  program:gpgv           gpgv                     gnupg2
+  file:/usr/share/zoneinfo/UTC tzdata             tzdata
+  module:libmariadb      libmariadb-dev           mariadb-connector-c-devel
+  module:nlohmann_json   nlohmann-json3-dev       json-devel
   program:powerpc64le-linux-gnu-g++ g++-powerpc64le-linux-gnu gcc-c++-powerpc64le-linux-gnu
+'
+FULL_TEST_NEEDS='
+  program:buildah        buildah                  buildah
+  program:mmdebstrap     mmdebstrap               mmdebstrap
+  program:systemd-analyze systemd                 systemd
+  program:ip             iproute2                 iproute
+  program:go             golang-go                golang
+  program:mvn            maven                    maven
 '
 
 # Tests that trace or preload a library into the server, or start it hundreds of times.
@@ -63,6 +81,7 @@ fi
 
 LOG=$CACHE/test-setup.log
 : >"$LOG"
+((full == 0)) || TEST_NEEDS+=$FULL_TEST_NEEDS
 ensure_packages "$TEST_NEEDS" 0
 venv=$(ensure_venv test bench/requirements.txt tests/requirements.txt)
 export PATH=$venv/bin:$PATH
@@ -78,7 +97,9 @@ else
 fi
 
 step "Linting"
-shellcheck --check-sourced build.sh test.sh bench/run .ci/run
+shellcheck --check-sourced build.sh rebase.sh test.sh bench/run .ci/run \
+  docker/{entrypoint,health}.sh packaging/mysql-power-bench \
+  packaging/deb/{initialise.sh,postinst,prerm,postrm,mysql-power}
 ruff check --quiet
 ruff format --quiet --diff
 find bench builder tests -name '*.[ch]' -print0 -o -name '*.cc' -print0 |

@@ -26,6 +26,8 @@ BUILD_NEEDS='
   ?lld                   lld-19/lld-18/lld        lld
   ?program:ccache        ccache                   ccache
   ?program:sysbench      sysbench                 sysbench
+  ?module:libmariadb     libmariadb-dev           mariadb-connector-c-devel
+  ?module:nlohmann_json  nlohmann-json3-dev       json-devel
   ?module:icu-i18n       libicu-dev               libicu-devel
   ?module:protobuf       libprotobuf-dev          protobuf-devel
   ?module:protobuf-lite  libprotobuf-dev          protobuf-lite-devel
@@ -43,6 +45,7 @@ need_is_met() {
   case $1 in
     program:*) command -v "$name" ;;
     header:*) echo "#include <$name>" | "${CXX:-g++}" -x c++ -I/usr/include/tirpc -M - ;;
+    file:*) [[ -e $name ]] ;;
     module:*) pkg-config --exists "$name" ;;
     clang) [[ -n ${CXX:-} ]] || find_clang ;;
     lld) [[ -n ${CXX:-} ]] || can_link_with_lld "$(find_clang)" ;;

@@ -31,6 +31,19 @@ def test_server_uses_library(server, library):
     assert f"/{library}." in Path(f"/proc/{server.pid}/maps").read_text()
 
 
+@pytest.mark.skipif(
+    not Path("/sys/kernel/mm/transparent_hugepage").exists(), reason="the kernel has no huge pages"
+)
+def test_buffer_pool_asks_for_huge_pages(server):
+    mappings = re.findall(
+        r"^Size: +(\d+) kB.*?^VmFlags:(.*?)$",
+        Path(f"/proc/{server.pid}/smaps").read_text(),
+        re.MULTILINE | re.DOTALL,
+    )
+    [(pool_bytes,)] = server.sql("SELECT @@innodb_buffer_pool_size")
+    assert sum(int(size) for size, flags in mappings if " hg" in flags) * 1024 >= pool_bytes
+
+
 def test_every_shortcut_has_a_switch_that_is_on_and_counters(server):
     variables = dict(server.sql(r"SHOW VARIABLES LIKE 'power\_%'"))
     del variables["power_numa_policy"]
@@ -43,7 +56,7 @@ def test_every_shortcut_has_a_switch_that_is_on_and_counters(server):
 def test_counts_outlive_their_session_and_stop_with_the_switch(server):
     with Wire(server) as session:
         session.run("CREATE DATABASE d", "CREATE TABLE d.t (id INT PRIMARY KEY)")
-        session.run(*["SELECT id FROM d.t WHERE id = 1"] * 3)
+        session.run(*(f"SELECT id AS `{alias}` FROM d.t WHERE id = 1" for alias in "abc"))
         session.run("SET GLOBAL power_point_lookup = OFF", "SELECT id FROM d.t WHERE id = 1")
         session.run("SET GLOBAL power_point_lookup = ON")
     wait_until(lambda: counter(server, "Threads_connected") == 1)

@@ -9,7 +9,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-OUTCOME = re.compile(r"^\[ *\d+%\] (\S+).*?\[ (pass|fail|skipped|disabled) \]", re.MULTILINE)
+OUTCOME = re.compile(r"^\[ *\d+%\] (\S+).*?\[ (skipped|pass|fail) \]", re.MULTILINE)
+PRECEDENCE = ["skipped", "pass", "fail"]
 HITS = re.compile(r"Shortcut (\w+): (\d+) hits")
 BINARIES = ["runtime_output_directory", "plugin_output_directory", "library_output_directory"]
 
@@ -28,7 +29,8 @@ class Suite:
         self.folder = build_tree.parent / "mtr" / hashlib.sha256(server).hexdigest()[:12]
         self.binaries = self.folder / "build"
         # Links to the programs as they are now let a build go on during a long run.
-        shutil.rmtree(self.binaries, ignore_errors=True)
+        for earlier in self.folder.parent.glob("*/build"):
+            shutil.rmtree(earlier)
         for name in [*BINARIES, "share", "scripts"]:
             shutil.copytree(
                 build_tree / name, self.binaries / name, symlinks=True, copy_function=os.link
@@ -63,14 +65,11 @@ class Suite:
 
     @staticmethod
     def outcomes(log):
-        """A test may run in several combinations, and a failure in one of a run's decides."""
+        """A test can run in several combinations, and again in a later run."""
         outcomes = {}
         for run in log.read_text(errors="replace").split("Logging: "):
-            latest = {}
-            for name, outcome in OUTCOME.findall(run):
-                if latest.get(name) != "fail" and (
-                    name not in latest or outcome in ("pass", "fail")
-                ):
-                    latest[name] = outcome
-            outcomes.update({n: o for n, o in latest.items() if o != "disabled"})
+            found = sorted(OUTCOME.findall(run), key=lambda pair: PRECEDENCE.index(pair[1]))
+            outcomes.update(found)
+        if outcomes.get("shutdown_report") == "pass":
+            del outcomes["shutdown_report"]
         return outcomes

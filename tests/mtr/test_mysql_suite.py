@@ -10,9 +10,12 @@ from runner import Suite, read_list
 HERE = Path(__file__).parent
 FAILS_ON_STOCK = read_list(HERE / "fails-on-stock.txt")
 QUICK = list(read_list(HERE / "quick.txt"))
-SUITES = ["main", "innodb", "auth_sec", "perfschema", "sys_vars", "binlog", "rpl", "audit_null"]
-LONG_PARTS = {name: [f"--suite={name}"] for name in SUITES}
-LONG_PARTS["main-prepared"] = ["--suite=main", "--ps-protocol"]
+SUITES = ["main", "innodb", "auth_sec", "sys_vars", "binlog", "rpl", "audit_null"]
+# The suite turns every instrument on, and read_ahead leaves instrumented sockets alone.
+READ_AHEAD = "--mysqld=--loose-performance-schema-instrument=wait/io/socket/%=OFF"
+LONG_PARTS = {name: [f"--suite={name}", READ_AHEAD] for name in SUITES}
+LONG_PARTS["main-prepared"] = [*LONG_PARTS["main"], "--ps-protocol"]
+LONG_PARTS["perfschema"] = ["--suite=perfschema"]
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +34,7 @@ def check(suite, report, part, arguments):
 
 def test_chosen_tests_pass_and_enter_the_shortcuts(suite, report):
     (suite.folder / "quick.log").unlink(missing_ok=True)
-    outcomes, hits = check(suite, report, "quick", QUICK)
+    outcomes, hits = check(suite, report, "quick", [*QUICK, READ_AHEAD])
     assert outcomes == dict.fromkeys(QUICK, "pass")
     for shortcut in ["grant_cache", "point_lookup", "read_ahead", "text_lookup"]:
         assert hits[shortcut] > 0, shortcut
