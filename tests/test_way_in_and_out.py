@@ -48,6 +48,9 @@ def test_stock_starts_despite_a_persisted_switch(start_server):
     server.sql(f"SET PERSIST {variable} = OFF")
     server.stop()
     server.installation = Installation.at(REFERENCE)
+    # Under --no-defaults, a server would not read what was persisted.
+    program, _, *options = server.command()
+    server.command = lambda: [program, "--defaults-file=/dev/null", *options]
     assert_is(server.start(), "stock")
     assert variable in server.error_log.read_text()
     server.sql(f"RESET PERSIST {variable}")
