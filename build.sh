@@ -29,6 +29,7 @@ Gets MySQL $MYSQL_VERSION, applies the series, compiles it and installs it into 
   --full         also build X Plugin, Group Replication and every other program and plugin
   --arch ppc64le cross-compile for POWER, into dist/patched-ppc64le or dist/stock-ppc64le
   --cpu NAME     the oldest POWER CPU to run on: power8 (default), power9 or power10
+  --tests        also compile the programs that MySQL's test suite needs
   --package      also make a tarball and a .deb, in dist/packages
   --source PATH  take the release from this tarball or folder
   --prefix DIR   install into DIR
@@ -44,7 +45,7 @@ EOT
 
 STOCK=0 DEBUG=0 FULL=0 OFFLINE=0 PREPARE=0 CLEAN=0 SOURCE='' PREFIX='' JOBS='' CMAKE_OPTIONS=()
 HOST_ARCH=$(uname -m)
-ARCH=$HOST_ARCH CPU='' PACKAGE=0
+ARCH=$HOST_ARCH CPU='' PACKAGE=0 TESTS=0
 
 parse_arguments() {
   while (($#)); do
@@ -53,6 +54,7 @@ parse_arguments() {
       --stock) STOCK=1 ;;
       --debug) DEBUG=1 ;;
       --full) FULL=1 ;;
+      --tests) TESTS=1 ;;
       --package) PACKAGE=1 ;;
       --offline) OFFLINE=1 ;;
       --prepare) PREPARE=1 ;;

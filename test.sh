@@ -7,8 +7,6 @@ ROOT=$(cd -- "$(dirname -- "$(readlink -f -- "${BASH_SOURCE[0]}")")" && pwd)
 source "$ROOT/builder/common.sh"
 source "$ROOT/builder/venv.sh"
 source "$ROOT/builder/packages.sh"
-source "$ROOT/builder/toolchain.sh"
-source "$ROOT/builder/variant.sh"
 
 TEST_NEEDS='
   program:git            git                      git
@@ -35,7 +33,6 @@ FULL_TEST_NEEDS='
   program:mmdebstrap     mmdebstrap               mmdebstrap
   program:systemd-analyze systemd                 systemd
   program:ip             iproute2                 iproute
-  program:go             golang-go                golang
   program:mvn            maven                    maven
 '
 
@@ -73,6 +70,7 @@ while (($#)); do
 done
 
 cd "$ROOT"
+((emulated)) || build_options+=(--tests)
 ./build.sh "${build_options[@]}" >/dev/null
 if ((full)); then
   ./build.sh --stock >/dev/null
@@ -87,13 +85,10 @@ venv=$(ensure_venv test bench/requirements.txt tests/requirements.txt)
 export PATH=$venv/bin:$PATH
 
 if ((emulated)); then
-  export MYSQL_POWER_BASEDIR=$VARIANTS/$variant-ppc64le/emulated
+  export MYSQL_POWER_BASEDIR=$CACHE/variants/$variant-ppc64le/emulated
   set -- "${NATIVE_ONLY[@]/#/--ignore=}" "$@"
 else
   export MYSQL_POWER_BASEDIR=$ROOT/dist/$variant
-  step "Compiling the programs that MySQL's tests need"
-  logged Compiling flock "$VARIANTS/$variant.lock" \
-    ninja -C "$VARIANTS/$variant/build" -j "$(default_jobs)" power_test_programs
 fi
 
 step "Linting"

@@ -81,10 +81,11 @@ show_progress() {
 }
 
 compile() {
-  local target=power_everyday
-  ((FULL == 0)) || target=all
+  local targets=(power_everyday)
+  ((TESTS == 0)) || targets+=(power_test_programs)
+  ((FULL == 0)) || targets=(all)
   step "Compiling with $JOBS jobs"
-  NINJA_STATUS='[%f/%t] ' ninja -C "$VARIANT_DIR/build" -j "$JOBS" "$target" 2>&1 |
+  NINJA_STATUS='[%f/%t] ' ninja -C "$VARIANT_DIR/build" -j "$JOBS" "${targets[@]}" 2>&1 |
     tee -a "$LOG" | show_progress ||
     die "compiling failed." \
       "$(grep -E -m 10 'error:|No space left|Killed' "$LOG" | cut -c 1-300)" "Full log: $LOG"
