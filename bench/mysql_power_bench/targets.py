@@ -91,7 +91,7 @@ class _Database(Target):
 
     def _read_through(self) -> None:
         for name in workloads.table_names(self.plan.cases, self.plan.dataset):
-            self.sql(f"CHECKSUM TABLE {name}")
+            self.sql(f"CHECK TABLE {name} QUICK")  # This reads the secondary indexes too.
 
     def _check_limits(self, login: Login) -> None:
         """A server lowers these unasked when it may not open enough files."""
