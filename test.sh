@@ -45,7 +45,7 @@ Usage: ./test.sh [--full] [--debug] [--arch ppc64le] [-- PYTEST_ARGUMENT...]
 
 Builds dist/patched if need be, lints, and tests the series against that server.
 
-  --full          also build dist/stock and compare with it, run every test at its long size,
+  --full          build every plugin, compare with dist/stock, run every test at its long size,
                   and run MySQL's own suites; this takes many hours
   --debug         test a server that is built with assertions
   --arch ppc64le  test the cross-built server under QEMU
@@ -55,7 +55,7 @@ EOT
 full=0 variant=patched emulated=0 build_options=()
 while (($#)); do
   case $1 in
-    --full) full=1 ;;
+    --full) full=1 build_options+=(--full) ;;
     --debug) variant+=-debug build_options+=(--debug) ;;
     --arch)
       [[ ${2:-} == ppc64le ]] || die "--arch needs the value ppc64le."
@@ -73,7 +73,7 @@ cd "$ROOT"
 ((emulated)) || build_options+=(--tests)
 ./build.sh "${build_options[@]}" >/dev/null
 if ((full)); then
-  ./build.sh --stock >/dev/null
+  ./build.sh --stock --full >/dev/null
   export MYSQL_POWER_REFERENCE=$ROOT/dist/stock MYSQL_POWER_FULL=1
 fi
 

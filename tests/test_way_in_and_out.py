@@ -1,5 +1,7 @@
 """Data moves between stock and patched servers, as a data directory or by replication."""
 
+import re
+
 import pytest
 import sysbench_load as load
 from conftest import BASEDIR, FULL, REFERENCE, SHORTCUTS, SMALL, full_only
@@ -37,7 +39,8 @@ def test_data_directory_goes_there_and_back(tmp_path, maker, other, ending):
             assert {row[3] for row in server.sql(f"CHECK TABLE {', '.join(load.TABLES)}")} == {"OK"}
             with Wire(server, user="app", password="secret") as app:
                 assert [error_code(app.query(f"TABLE {t}")) for t in load.TABLES] == [None, 1142]
-        assert "[ERROR]" not in server.error_log.read_text()
+        errors = re.findall(r"\[ERROR\] \[(\S+)\]", server.error_log.read_text())
+        assert set(errors) <= {"MY-012585"}  # No native AIO, as under QEMU.
         assert "upgrad" not in server.error_log.read_text().lower()
 
 

@@ -35,6 +35,9 @@ class Suite:
             shutil.copytree(
                 build_tree / name, self.binaries / name, symlinks=True, copy_function=os.link
             )
+        (self.binaries / "library_output_directory/plugin").unlink()
+        for link, folder in zip(["bin", "library_output_directory/plugin", "lib"], BINARIES):
+            (self.binaries / link).symlink_to(self.binaries / folder)
 
     def run(self, part, arguments, skip):
         """Returns the outcome of each test, and the hits of each shortcut in this run."""

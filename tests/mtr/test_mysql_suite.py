@@ -10,12 +10,14 @@ from runner import Suite, read_list
 HERE = Path(__file__).parent
 FAILS_ON_STOCK = read_list(HERE / "fails-on-stock.txt")
 QUICK = list(read_list(HERE / "quick.txt"))
-SUITES = ["main", "innodb", "auth_sec", "sys_vars", "binlog", "rpl", "audit_null"]
 # The suite turns every instrument on, and read_ahead leaves instrumented sockets alone.
 READ_AHEAD = "--mysqld=--loose-performance-schema-instrument=wait/io/socket/%=OFF"
-LONG_PARTS = {name: [f"--suite={name}", READ_AHEAD] for name in SUITES}
-LONG_PARTS["main-prepared"] = [*LONG_PARTS["main"], "--ps-protocol"]
-LONG_PARTS["perfschema"] = ["--suite=perfschema"]
+LONG_PARTS = {
+    # Some tests of these turn every instrument on again, which the suite would take for a leftover.
+    **{name: [f"--suite={name}"] for name in ["main", "perfschema", "sys_vars", "audit_null"]},
+    "main-prepared": ["--suite=main", "--ps-protocol"],
+    **{name: [f"--suite={name}", READ_AHEAD] for name in ["innodb", "auth_sec", "binlog", "rpl"]},
+}
 
 
 @pytest.fixture(scope="module")
