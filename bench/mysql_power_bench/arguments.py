@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from . import accounts, selection, workloads
@@ -16,7 +16,12 @@ from .topology import PINNINGS
 Defaults = Mapping[str, object]
 
 
-def add_servers(parser: argparse.ArgumentParser, default: str) -> None:
+def add_servers(
+    parser: argparse.ArgumentParser,
+    default: str,
+    names: Collection[str] = selection.KNOWN_NAMES,
+    remote: bool = True,
+) -> None:
     add = parser.add_argument_group("servers").add_argument
     add(
         "--server",
@@ -25,16 +30,18 @@ def add_servers(parser: argparse.ArgumentParser, default: str) -> None:
         type=_server,
         metavar="NAME[=PATH]",
         help="a base directory or mysqld binary; repeat for each server. "
-        f"{', '.join(selection.KNOWN_NAMES)} need no path (default: {default})",
+        f"{', '.join(names)} need no path (default: {default})",
     )
-    add(
-        "--remote",
-        action="append",
-        default=[],
-        type=_remote,
-        metavar="NAME=USER@HOST[:PORT]",
-        help="a running server, in which to make and drop one schema; the password is MYSQL_PWD's",
-    )
+    if remote:
+        add(
+            "--remote",
+            action="append",
+            default=[],
+            type=_remote,
+            metavar="NAME=USER@HOST[:PORT]",
+            help="a running server, in which to make and drop one schema; "
+            "the password is MYSQL_PWD's",
+        )
     add(
         "--server-option",
         action="append",
@@ -46,7 +53,9 @@ def add_servers(parser: argparse.ArgumentParser, default: str) -> None:
     add("--performance-schema", action="store_true", help="turn it on in every server")
 
 
-def add_workload(parser: argparse.ArgumentParser) -> None:
+def add_workload(
+    parser: argparse.ArgumentParser, default: str = "point_select", timed: bool = True
+) -> None:
     add = parser.add_argument_group("workload (repeat an option to run each value)").add_argument
     add(
         "--workload",
@@ -54,16 +63,18 @@ def add_workload(parser: argparse.ArgumentParser) -> None:
         choices=workloads.NAMES,
         type=lambda name: name.replace("-", "_").removeprefix("oltp_"),
         metavar="NAME",
-        help="%(choices)s (default: point_select)",
+        help=f"%(choices)s (default: {default})",
     )
     add("--protocol", action="append", choices=("prepared", "text"), help="(default: prepared)")
-    add("--transport", action="append", choices=("socket", "tcp", "tls"), help="(default: socket)")
     add(
         "--account",
         action="append",
         choices=accounts.KINDS,
         help="root, or an account with this kind of grant (default: root)",
     )
+    if not timed:
+        return
+    add("--transport", action="append", choices=("socket", "tcp", "tls"), help="(default: socket)")
     add("--rate", type=count, default=0, metavar="N", help="events a second (default: closed loop)")
 
 
@@ -84,9 +95,7 @@ def add_measurement(
     add("--quick", action="store_true", help="a small, short run")
     add("--tables", type=count, metavar="N", help=sized("how many", "tables"))
     add("--rows", type=count, metavar="N", help=sized("in each table", "rows"))
-    add(
-        "--connections", type=_counts, metavar="N[,N...]", help=sized("each in turn", "connections")
-    )
+    add("--connections", type=counts, metavar="N[,N...]", help=sized("each in turn", "connections"))
     add("--rounds", type=count, metavar="N", help=sized("turns for each server", "rounds"))
     add("--seconds", type=seconds, metavar="S", help=sized("length of a turn", "seconds"))
     add("--warmup", type=seconds, metavar="S", help=sized("length of the discarded turn", "warmup"))
@@ -138,7 +147,7 @@ def seconds(text: str) -> float:
     return number
 
 
-def _counts(text: str) -> tuple[int, ...]:
+def counts(text: str) -> tuple[int, ...]:
     return tuple(dict.fromkeys(count(part.strip()) for part in text.split(",")))
 
 

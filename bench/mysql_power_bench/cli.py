@@ -7,7 +7,7 @@ import signal
 import sys
 
 from . import peers
-from .commands import ab, doctor, micro, point_select, record, report, suite
+from .commands import ab, barriers, contention, doctor, micro, point_select, record, report, suite
 from .errors import BenchError
 from .progress import say
 
@@ -17,6 +17,8 @@ _COMMANDS = {
     "suite": suite,
     "ab": ab,
     "micro": micro,
+    "contention": contention,
+    "barriers": barriers,
     "report": report,
     "doctor": doctor,
 }

@@ -1,0 +1,1 @@
+"""Counts what a server executes under QEMU. See docs/contention.md."""
