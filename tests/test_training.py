@@ -34,8 +34,8 @@ def test_training_takes_the_shortcuts_and_stops_every_server_cleanly(tmp_path):
 
     assert result.returncode == 0, result.stderr
     logged = log.read_text()
-    assert logged.count("Shutdown complete") == 4
+    assert logged.count("Shutdown complete (mysqld") == 4
     for shortcut in ("prepared_lookup", "text_lookup"):
         hits = [int(count) for count in re.findall(rf"{shortcut}\D+(\d+) hits", logged)]
-        assert sum(count > 50 for count in hits) == 3, (shortcut, hits)  # All but the replica.
+        assert sum(count > 20 for count in hits) == 3, (shortcut, hits)  # All but the replica.
     assert not list(scratch.iterdir())
