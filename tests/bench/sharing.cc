@@ -48,6 +48,15 @@ MODE(locking) {
   asm volatile("");  // No tail call
 }
 
+// Twice what the harness allows.
+MODE(reserving) {
+  const size_t bytes = 16 * sysconf(_SC_PHYS_PAGES) * getpagesize();
+  if (mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) ==
+      MAP_FAILED)
+    _exit(12);
+  _exit(13);
+}
+
 #ifdef __powerpc64__
 MODE(no_fences) { asm volatile(""); }
 MODE(fences) { asm volatile("sync; sync; sync; lwsync; lwsync; isync; nop"); }
@@ -87,6 +96,7 @@ int main(int argc, char **argv) {
   CHOICE(one_writer);
   CHOICE(straddling);
   CHOICE(locking);
+  CHOICE(reserving);
 #ifdef __powerpc64__
   CHOICE(no_fences);
   CHOICE(fences);

@@ -14,6 +14,7 @@ from mysql_power_bench.counting import tables
 from mysql_power_bench.counting.emulation import POWER
 from mysql_power_bench.counting.measuring import Count
 from mysql_power_bench.counting.probe import Probe
+from mysql_power_bench.errors import BenchError
 from mysql_power_bench.plan import Case
 
 HOST = os.uname().machine
@@ -87,6 +88,11 @@ def test_a_writer_that_stands_aside_is_counted_apart(probe_sharing):
     tally = probe_sharing(HOST, "false_sharing", "aside")
     assert (tally.threads, tally.connections.transfers, tally.others.transfers) == (3, 75, 25)
     assert tally.lines[0].offsets == [0, 32, 64, 96]
+
+
+def test_a_huge_reservation_is_refused(probe_sharing):
+    with pytest.raises(BenchError, match="exited with status 12"):
+        probe_sharing(HOST, "reserving")
 
 
 def test_barriers_and_instructions(probe_sharing):

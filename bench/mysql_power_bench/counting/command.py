@@ -159,7 +159,6 @@ def _plan(
         warmup_seconds=0,
         accounts=tuple(dict.fromkeys(options.account or ["root"])),
         performance_schema=options.performance_schema,
-        server_options=("--innodb-use-native-aio=OFF",),  # QEMU has none.
     )
     for spec in plan.servers:
         planning._check_server(spec, plan)

@@ -8,7 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from .. import paths, processes
+from .. import capacity, paths, processes
 from ..errors import BenchError
 from ..installation import Installation
 
@@ -72,7 +72,10 @@ def qemu_with_plugins(guest_architecture: str, power_cpu: str) -> list[str]:
     unpacked = sorted(root.glob("**/lib/*-linux-gnu"))
     libraries = [*(Path("/", folder.relative_to(root)) for folder in unpacked), *unpacked]
     loader = re.findall(r"/\S*/ld[^/\s]*\.so\.\d", processes.run(["readelf", "-lW", qemu]))[0]
-    command = [loader, "--library-path", ":".join(map(str, libraries)), str(qemu)]
+    # QEMU keeps a record for each page that a program reserves, used or not. Terabytes of them
+    # would fill the machine.
+    command = ["prlimit", f"--as={8 * capacity.memory_bytes()}"]
+    command += [loader, "--library-path", ":".join(map(str, libraries)), str(qemu)]
     command += ["-cpu", power_cpu if guest_architecture == POWER else _X86_CPU]
     if guest_architecture == POWER and os.uname().machine != POWER:
         command += ["-L", str(_ask_builder("ppc64le_root"))]

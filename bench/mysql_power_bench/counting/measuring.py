@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
-from .. import paths, processes, programs, sbtest, workloads
+from .. import capacity, paths, processes, programs, sbtest, workloads
 from ..driver import Login
 from ..errors import BenchError
 from ..native import Native
@@ -83,6 +83,13 @@ class _Probed(Local):
     def attach(self, probe: Probe, guest: Guest) -> None:
         self._server.installation = replace(guest.installation, mysqld=guest.mysqld)
         self._server.wrapper = list(probe.wrapper)
+
+    def _options(self, case: Case) -> list[str]:
+        options = ["--innodb-use-native-aio=OFF"]  # QEMU has none.
+        if self._spec.installation.is_mariadb:  # It would reserve 8 TiB.
+            largest = capacity.buffer_pool_bytes(self.plan)
+            options.append(f"--loose-innodb-buffer-pool-size-max={largest}")
+        return [*options, *super()._options(case)]
 
 
 class _Turns(Native):
