@@ -15,8 +15,8 @@ namespace {
 
 // A statement that takes longer may wait for a row that another connection has
 // locked, so the turn passes on.
-constexpr int kTurnMilliseconds = 3000;
-constexpr int kFruitlessRounds = 100;
+constexpr int kTurnMilliseconds = 2000, kSecondLookMilliseconds = 10;
+constexpr int kFruitlessLooks = 120'000 / kSecondLookMilliseconds;
 
 // The connections of one job.
 class Clients {
@@ -40,7 +40,8 @@ class Clients {
       if (m_control->turn != before) {
         fruitless = 0;
         between();
-      } else if (m_counts.events < events && ++fruitless > kFruitlessRounds) {
+      } else if (m_counts.events < events &&
+                 (fruitless += m_clients.size()) > kFruitlessLooks) {
         throw std::runtime_error("the server has stopped answering");
       }
     }
@@ -56,7 +57,8 @@ class Clients {
   // A session sends its next statement as soon as it has read an answer, so the
   // answer is left unread until the session's next turn.
   void take_turn(Client *client) {
-    if (client->waits_for && !await_answer(*client)) return;
+    if (client->waits_for && !await_answer(*client, kSecondLookMilliseconds))
+      return;
     const uint64_t turn = m_control->turn++;
     if (client->waits_for)
       client->waits_for = client->session.resume(
@@ -69,13 +71,13 @@ class Clients {
       --m_unstarted;
       client->waits_for = client->session.start_event();
     }
-    if (client->waits_for) await_answer(*client);
+    if (client->waits_for) await_answer(*client, kTurnMilliseconds);
   }
 
-  bool await_answer(const Client &client) {
+  bool await_answer(const Client &client, int milliseconds) {
     const short event = client.waits_for & MYSQL_WAIT_WRITE ? POLLOUT : POLLIN;
     pollfd socket{client.session.socket(), event, 0};
-    if (poll(&socket, 1, kTurnMilliseconds) <= 0) return false;
+    if (poll(&socket, 1, milliseconds) <= 0) return false;
     if (!(socket.revents & POLLHUP)) m_control->await_end_of_turn();
     return true;
   }

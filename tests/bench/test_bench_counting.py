@@ -139,9 +139,9 @@ def test_refusals(arguments, message):
     assert message in done.stderr
 
 
-def counts_of(tmp_path, *arguments):
+def counts_of(tmp_path, command, *arguments):
     output = tmp_path / "counts.json"
-    done = bench_run(*arguments, "--rows=2000", "--queries=400", "--output", output)
+    done = bench_run(command, "--rows=2000", "--queries=400", "--output", output, *arguments)
     assert done.returncode == 0, done.stderr
     return done.stdout, json.loads(output.read_text())["counts"]
 
@@ -170,9 +170,22 @@ def test_contention_beside_a_writer(tmp_path, writer):
     )
     assert count["queries"] == 16 * count["events"]
     writers = {name for line in count["tally"]["lines"] for name in line["writers"]}
-    assert (
-        "trx_undo_report_row_operation" in writers or any("log_buffer" in w for w in writers)
-    ) == (writer == "running")
+    assert ("trx_undo_report_row_operation" in writers) == (writer == "running")
+
+
+@full_only
+def test_transactions_that_wait_for_each_others_rows(tmp_path):
+    _, (count,) = counts_of(
+        tmp_path,
+        "contention",
+        f"--server=ours={BASEDIR}",
+        "--workload=write_only",
+        "--rows=20",
+        "--queries=72",
+    )
+    assert count["events"] == 12
+    writers = {name for line in count["tally"]["lines"] for name in line["writers"]}
+    assert any(name.startswith("lock_wait_") for name in writers)
 
 
 @full_only

@@ -47,7 +47,7 @@ def configure(
     for option, usual, meaning in (
         ("--tables", 1, "how many"),
         ("--rows", 10_000, "in each table"),
-        ("--queries", 2000, "to count, after as many to warm up"),
+        ("--queries", 2000, "to count, after a warm-up"),
         ("--top", 30, "rows in each detailed table"),
     ):
         add(

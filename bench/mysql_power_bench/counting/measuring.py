@@ -28,7 +28,7 @@ _SESSION_SOURCES = ("checker", "column", "connection", "job", "session", "*_prot
 
 @dataclass(frozen=True)
 class Method:
-    queries: int  # To count; as many go before, to warm up
+    queries: int  # To count; at least as many go before, to warm up
     writer: str | None
     power_cpu: str
 
@@ -85,7 +85,10 @@ class _Probed(Local):
         self._server.wrapper = list(probe.wrapper)
 
     def _options(self, case: Case) -> list[str]:
-        options = ["--innodb-use-native-aio=OFF"]  # QEMU has none.
+        options = [
+            "--innodb-use-native-aio=OFF",  # QEMU has none.
+            "--innodb-lock-wait-timeout=86400",  # A lock's holder may wait long for its turn.
+        ]
         if self._spec.installation.is_mariadb:  # It would reserve 8 TiB.
             largest = capacity.buffer_pool_bytes(self.plan)
             options.append(f"--loose-innodb-buffer-pool-size-max={largest}")
