@@ -16,6 +16,8 @@ source "$ROOT/builder/release.sh"
 source "$ROOT/builder/tree.sh"
 source "$ROOT/builder/variant.sh"
 source "$ROOT/builder/try_server.sh"
+source "$ROOT/builder/tuning.sh"
+source "$ROOT/builder/training.sh"
 source "$ROOT/builder/package.sh"
 
 usage() {
@@ -24,6 +26,8 @@ Usage: ./build.sh [OPTION...] [-- CMAKE_OPTION...]
 
 Gets MySQL $MYSQL_VERSION, applies the series, compiles it and installs it into dist/patched.
 
+  --dev          leave out profile-guided and link-time optimisation, for quick edits
+  --train        make a new profile for that optimisation, and install nothing
   --stock        build the release without the series, into dist/stock
   --debug        build with assertions, into dist/patched-debug or dist/stock-debug
   --full         also build X Plugin, Group Replication and every other program and plugin
@@ -45,12 +49,14 @@ EOT
 
 STOCK=0 DEBUG=0 FULL=0 OFFLINE=0 PREPARE=0 CLEAN=0 SOURCE='' PREFIX='' JOBS='' CMAKE_OPTIONS=()
 HOST_ARCH=$(uname -m)
-ARCH=$HOST_ARCH CPU='' PACKAGE=0 TESTS=0
+ARCH=$HOST_ARCH CPU='' PACKAGE=0 TESTS=0 DEV=0 TRAIN=0
 
 parse_arguments() {
   while (($#)); do
     [[ ! $1 =~ ^--(source|prefix|jobs|arch|cpu)= ]] || set -- "${1%%=*}" "${1#*=}" "${@:2}"
     case $1 in
+      --dev) DEV=1 ;;
+      --train) TRAIN=1 ;;
       --stock) STOCK=1 ;;
       --debug) DEBUG=1 ;;
       --full) FULL=1 ;;
@@ -88,6 +94,8 @@ parse_arguments() {
   POWER=0 CROSS=0
   [[ $ARCH != ppc64le ]] || POWER=1
   [[ $ARCH == "$HOST_ARCH" ]] || CROSS=1
+  ((TRAIN == 0 || STOCK + DEBUG + DEV + CROSS + PACKAGE + ${#PREFIX} == 0)) ||
+    die "--train does not go with --stock, --debug, --dev, --arch, --package or --prefix."
 }
 
 # Brings mysql-src/ and the variant's copy of it up to date. Prints the stamp for the server.
@@ -102,7 +110,9 @@ prepare_source() (
   prepare_tree
   [[ -z $EDITS ]] || step "mysql-src/ has edits that 'quilt refresh' has not saved: ${EDITS//$'\n'/ }"
   ((PREPARE)) || sync_source "$TREE"
-  echo "$(series_hash)${EDITS:++edits}"
+  local untuned=' untuned'
+  ((TUNED == 0)) || untuned=''
+  echo "$(series_hash)${EDITS:++edits}$untuned"
 )
 
 main() {
@@ -127,8 +137,15 @@ main() {
 
   ensure_packages "$BUILD_NEEDS" "$OFFLINE"
   ((PACKAGE == 0)) || ensure_packages "$PACKAGE_NEEDS" "$OFFLINE"
+  if ((TRAIN)); then
+    ensure_packages "$PROFILING_NEEDS$TRAINING_NEEDS" "$OFFLINE"
+    PREFIX=$SCRATCH/instrumented
+    # The programs that run during the build are instrumented too.
+    export LLVM_PROFILE_FILE=/dev/null
+  fi
   check_cmake
   choose_compiler
+  choose_tuning
   if ((PREPARE == 0)); then
     { mkdir -p "$PREFIX" && [[ -w $PREFIX ]]; } 2>/dev/null ||
       die "cannot write to $PREFIX." "Choose another --prefix."
@@ -145,6 +162,10 @@ main() {
   ((POWER == 0)) || check_power_server "$VARIANT_DIR/build/bin/mysqld"
   install_to "$PREFIX"
   trim_cache
+  if ((TRAIN)); then
+    make_profile "$PREFIX"
+    return
+  fi
 
   step "Starting the server"
   local description runnable=$PREFIX

@@ -41,10 +41,11 @@ NATIVE_ONLY=(tests/mtr tests/bench tests/test_{aio,numa,memory,product,series}.p
 
 usage() {
   cat <<EOT
-Usage: ./test.sh [--full] [--debug] [--arch ppc64le] [-- PYTEST_ARGUMENT...]
+Usage: ./test.sh [--dev] [--full] [--debug] [--arch ppc64le] [-- PYTEST_ARGUMENT...]
 
 Builds dist/patched if need be, lints, and tests the series against that server.
 
+  --dev           test a server that is built without tuning, which is quicker
   --full          build every plugin, compare with dist/stock, run every test at its long size,
                   and run MySQL's own suites; this takes many hours
   --debug         test a server that is built with assertions
@@ -55,6 +56,7 @@ EOT
 full=0 variant=patched emulated=0 build_options=()
 while (($#)); do
   case $1 in
+    --dev) build_options+=(--dev) ;;
     --full) full=1 build_options+=(--full) ;;
     --debug) variant+=-debug build_options+=(--debug) ;;
     --arch)
@@ -93,7 +95,7 @@ fi
 
 step "Linting"
 shellcheck --check-sourced build.sh rebase.sh test.sh bench/run .ci/run \
-  docker/{entrypoint,health}.sh packaging/mysql-power-bench \
+  tests/power/*.sh docker/{entrypoint,health}.sh packaging/mysql-power-bench \
   packaging/deb/{initialise.sh,postinst,prerm,postrm,mysql-power}
 ruff check --quiet
 ruff format --quiet --diff

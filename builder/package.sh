@@ -68,7 +68,7 @@ bundle_libraries() {
 add_extras() {
   mkdir -p "$1/share"
   rsync --archive --relative --exclude={__pycache__,/bench/results,'.*'} \
-    "$ROOT"/./{bench,builder/venv.sh,my-perf.cnf,patches,series,release.conf} \
+    "$ROOT"/./{bench,builder/{venv,common,debian,cross}.sh,my-perf.cnf,patches,series,release.conf} \
     "$1/share/mysql-power/"
   install -m 755 "$ROOT/packaging/mysql-power-bench" "$1/bin/"
 }

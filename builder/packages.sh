@@ -49,6 +49,7 @@ need_is_met() {
     module:*) pkg-config --exists "$name" ;;
     clang) [[ -n ${CXX:-} ]] || find_clang ;;
     lld) [[ -n ${CXX:-} ]] || can_link_with_lld "$(find_clang)" ;;
+    profiler) echo 'int main() {}' | "clang++-$PROFILE_CLANG" -x c++ -fprofile-generate -o /dev/null - ;;
     python) find_python ;;
   esac >/dev/null 2>&1
 }

@@ -40,13 +40,28 @@ product_options() {
   fi
 }
 
+# An upgraded package keeps its files' old modification times, so ninja does not notice it, and the
+# compiler then refuses the precompiled headers.
+forget_stale_headers() (
+  local precompiled header
+  cd "$VARIANT_DIR/build" 2>/dev/null || return 0
+  mapfile -t precompiled < <(find . -name 'cmake_pch.*ch' -printf '%P\n')
+  if ((${#precompiled[@]})) && [[ -f power-headers-checked ]]; then
+    header=$(ninja -t deps "${precompiled[@]}" 2>/dev/null | awk '$1 ~ "^/usr/" { print $1 }' | sort -u |
+      xargs -r sh -c 'find "$@" -cnewer power-headers-checked' - 2>&1) || true
+    [[ -z $header ]] || rm -- "${precompiled[@]}"
+  fi
+  touch power-headers-checked
+)
+
 # configure STAMP [CMAKE_OPTION...]
 configure() {
   local build=$VARIANT_DIR/build stamp=$1 options wanted
-  mapfile -t options < <(product_options && toolchain_options)
+  mapfile -t options < <(product_options && toolchain_options && tuning_options)
   ((POWER == 0)) || mapfile -t -O ${#options[@]} options < <(power_options)
   ((CROSS == 0)) || mapfile -t -O ${#options[@]} options < <(cross_options)
   options+=("${@:2}")
+  forget_stale_headers
   wanted=$(printf '%s\n' "${options[@]}" "${CFLAGS:-}" "${CXXFLAGS:-}" "${LDFLAGS:-}" &&
     "$CXX" --version)
   if [[ $(cat "$build/power-options" 2>/dev/null) != "$wanted" ]]; then

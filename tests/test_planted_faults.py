@@ -43,7 +43,10 @@ def twins(start_module_server):
 
 
 @pytest.fixture(scope="module")
-def symbols():
+def symbols(twins):
+    [(comment,)] = twins.monitors[0].server.sql("SELECT @@version_comment")
+    if not comment.endswith(" untuned"):
+        pytest.skip("tuning inlines the functions; runs under ./test.sh --dev --full")
     return subprocess.check_output(["nm", "--demangle", BASEDIR / "bin/mysqld"], text=True)
 
 

@@ -10,6 +10,7 @@ import platform
 import re
 
 import pytest
+from conftest import full_only
 from power.tools import COMPILERS, compile_flags, run
 
 # The instructions that matter here, by the names that the tests' patterns use.
@@ -162,6 +163,33 @@ def test_spin_lock_writer_announces_before_it_looks(steps, function):
 @pytest.mark.parametrize("function", ["pfs_edit", "pfs_reset"])
 def test_pfs_record_is_dirty_before_it_is_edited(steps, function):
     assert steps(function).endswith("store lwsync store return")
+
+
+def test_hash_search_fences_only_between_a_new_pin_and_its_check(steps):
+    code = steps("my_lfind", "mysys/lf_hash.cc")
+    checked = re.findall(f"lwsync store hwsync(?: load)+ {ACQUIRE}", code)
+    assert len(checked) >= 2
+    # The others belong to the swap that unlinks a deleted node.
+    assert code.count("hwsync") - len(checked) <= code.count("rmw")
+    assert code.count("lwsync store") >= len(checked) + 2, "a copied pin is not released"
+
+
+@full_only
+def test_published_values_are_acquired(steps):
+    path = "storage/perfschema/pfs_instr_class.cc"
+    codes = [steps(f"find_{kind}_class", path) for kind in ("stage", "memory")]
+    path = "storage/innobase/fil/fil0fil.cc"
+    codes += [steps(f"::{name}", path) for name in ("was_not_deleted", "get_recent_version")]
+    for code in codes:
+        assert re.match(f"(return )?load {ACQUIRE}", code)
+        assert "hwsync" not in code
+
+
+@full_only
+def test_rows_are_filtered_without_a_barrier(steps):
+    code = steps("FilterIterator::DoRead", "sql/iterators/composite_iterators.cc")
+    assert "call" in code
+    assert "sync" not in code
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,14 @@ def test_version_comment_names_this_series(server, root):
     script = "ROOT=$PWD; source builder/common.sh; source builder/tree.sh; series_hash"
     series = subprocess.check_output(["bash", "-c", script], cwd=root, text=True).strip()
     assert re.fullmatch("[0-9a-f]{12}", series)
-    assert server.sql("SELECT @@version_comment") == [(f"mysql-power series {series}",)]
+    [(comment,)] = server.sql("SELECT @@version_comment")
+    assert comment.removesuffix(" untuned") == f"mysql-power series {series}"
+
+
+def test_a_server_has_hot_code_set_apart_unless_it_says_untuned(server, basedir):
+    [(comment,)] = server.sql("SELECT @@version_comment")
+    sections = subprocess.check_output(["readelf", "-SW", basedir / "bin/mysqld"], text=True)
+    assert (" .text.hot " in sections) != comment.endswith(" untuned")
 
 
 def test_malloc_comes_from_jemalloc(basedir):

@@ -126,7 +126,7 @@ RW_LOCK = {
     ),
 }
 
-# test_power_codegen.py finds these barriers in the compiled code.
+# test_power_codegen.py finds the barriers of these two groups in the compiled code.
 ORDER_PATCHES = {
     "order-commit-ticket: an increment is lost": Model(
         "ticket=free count=0",
@@ -165,4 +165,43 @@ ORDER_PATCHES = {
     ),
 }
 
-MODELS = {**MUTEX, **RW_LOCK, **ORDER_PATCHES}
+LIGHT_PATCHES = {
+    "light-hash-search: a node is freed while it is being pinned": Model(
+        "pin=none link=node",
+        "store pin=node, hwsync, load link=node",
+        "rmw link=node>next, hwsync, load pin=none",
+    ),
+    "light-hash-search: the scan misses a pin that moves up": Model(
+        "low=node high=none",
+        "store high=node, lwsync, store low=next",
+        "load low=next, acquire, load high=none",
+    ),
+    "light-hash-search: a node is read after its pin has gone": Model(
+        "pin=node key=whole",
+        "load key=freed, lwsync, store pin=none",
+        "load pin=none, branch, store key=freed",
+    ),
+    "light-hash-search: a half-built node is read": Model(
+        "link=next key=empty",
+        "store key=set, lwsync, rmw link=next>node",
+        "load link=node, acquire, load key=empty",
+    ),
+    "light-published: an instrument or bucket is used before it is built": Model(
+        "count=0 entry=empty",
+        "store entry=built, lwsync, rmw count=0>1",
+        "load count=1, acquire, load entry=empty",
+    ),
+    "light-published: a deleted tablespace has its old version": Model(
+        "version=0 deleted=no",
+        "rmw version=0>1, lwsync, store deleted=yes",
+        "load deleted=yes, acquire, load version=0",
+    ),
+    # Both barriers are the latch's own.
+    "light-kill-poll: an earlier KILL is missed": Model(
+        "killed=no latch=held",
+        "store killed=yes, lwsync, store latch=free",
+        "rmw latch=free>taken, acquire, load killed=no",
+    ),
+}
+
+MODELS = {**MUTEX, **RW_LOCK, **ORDER_PATCHES, **LIGHT_PATCHES}
