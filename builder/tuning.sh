@@ -12,34 +12,33 @@ PROFILING_NEEDS="
   profiler libclang-rt-$PROFILE_CLANG-dev compiler-rt
 "
 
-# Sets TUNED: whether this build can and should use the profile.
+# The profile is unpacked under its hash, so that a new one changes the compiler's command line.
+unpack_profile() {
+  local unpacked
+  unpacked=$VARIANT_DIR/$(sha256sum <"$PROFILE" | cut -c 1-12).profdata
+  if [[ ! -f $unpacked ]]; then
+    rm -f "$VARIANT_DIR"/*.profdata
+    gzip --decompress <"$PROFILE" >"$SCRATCH/profile" || die "cannot unpack $PROFILE."
+    mv "$SCRATCH/profile" "$unpacked"
+  fi
+  echo "$unpacked"
+}
+
+# Sets TUNED, and TUNING_OPTIONS for CMake.
 choose_tuning() {
-  TUNED=0
-  local clang
+  TUNED=0 TUNING_OPTIONS=()
+  local clang profile
   clang=$(compiler_macro __clang_major__)
   if ((TRAIN)); then
     [[ $clang == "$PROFILE_CLANG" ]] || die "--train needs clang $PROFILE_CLANG." "Unset CXX."
-  elif ((STOCK + DEBUG + DEV + PREPARE == 0)); then
-    if ((${clang:-0} >= PROFILE_CLANG)) && can_link_with_lld "$CXX"; then
-      TUNED=1
-    else
-      step "Building a slower, untuned server: tuning needs clang $PROFILE_CLANG or later, and lld"
-    fi
-  fi
-}
-
-# The profile is unpacked under its hash, so that a new one changes the compiler's command line.
-tuning_options() {
-  local unpacked
-  if ((TRAIN)); then
-    echo -DPOWER_TRAINING=ON
-  elif ((TUNED)); then
-    unpacked=$VARIANT_DIR/$(sha256sum <"$PROFILE" | cut -c 1-12).profdata
-    if [[ ! -f $unpacked ]]; then
-      rm -f "$VARIANT_DIR"/*.profdata
-      gzip --decompress <"$PROFILE" >"$SCRATCH/profile" && mv "$SCRATCH/profile" "$unpacked"
-    fi
-    echo "-DPOWER_PROFILE=$unpacked"
+    TUNING_OPTIONS=(-DPOWER_TRAINING=ON)
+  elif ((STOCK + DEBUG + DEV + PREPARE)); then
+    return
+  elif ((${clang:-0} >= PROFILE_CLANG)) && can_link_with_lld "$CXX"; then
+    profile=$(unpack_profile)
+    TUNED=1 TUNING_OPTIONS=("-DPOWER_PROFILE=$profile")
+  else
+    step "Building a slower, untuned server: tuning needs clang $PROFILE_CLANG or later, and lld"
   fi
 }
 

@@ -43,13 +43,16 @@ product_options() {
 # An upgraded package keeps its files' old modification times, so ninja does not notice it, and the
 # compiler then refuses the precompiled headers.
 forget_stale_headers() (
-  local precompiled header
-  cd "$VARIANT_DIR/build" 2>/dev/null || return 0
+  local precompiled replaced
+  mkdir -p "$VARIANT_DIR/build"
+  cd "$VARIANT_DIR/build" || return
   mapfile -t precompiled < <(find . -name 'cmake_pch.*ch' -printf '%P\n')
   if ((${#precompiled[@]})) && [[ -f power-headers-checked ]]; then
-    header=$(ninja -t deps "${precompiled[@]}" 2>/dev/null | awk '$1 ~ "^/usr/" { print $1 }' | sort -u |
-      xargs -r sh -c 'find "$@" -cnewer power-headers-checked' - 2>&1) || true
-    [[ -z $header ]] || rm -- "${precompiled[@]}"
+    # Those in the variant's own folder change with their dates.
+    replaced=$(ninja -t deps "${precompiled[@]}" | sed -n 's|^ */|/|p' | sort -u |
+      grep -vF -e "$PWD/" -e "$VARIANT_DIR/src/" -e "$VARIANT_DIR/cmake/" |
+      xargs -r -d '\n' sh -c 'find "$@" -cnewer power-headers-checked' - 2>&1) || true
+    [[ -z $replaced ]] || rm -- "${precompiled[@]}"
   fi
   touch power-headers-checked
 )
@@ -57,7 +60,8 @@ forget_stale_headers() (
 # configure STAMP [CMAKE_OPTION...]
 configure() {
   local build=$VARIANT_DIR/build stamp=$1 options wanted
-  mapfile -t options < <(product_options && toolchain_options && tuning_options)
+  mapfile -t options < <(product_options && toolchain_options)
+  options+=("${TUNING_OPTIONS[@]}")
   ((POWER == 0)) || mapfile -t -O ${#options[@]} options < <(power_options)
   ((CROSS == 0)) || mapfile -t -O ${#options[@]} options < <(cross_options)
   options+=("${@:2}")

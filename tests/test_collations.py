@@ -128,5 +128,5 @@ def test_characters_are_counted_and_cut_where_they_end(sql):
 @pytest.mark.parametrize("ascii_bytes", [0, 7, 8, 9, 16])
 def test_an_invalid_byte_after_ascii_is_refused(sql, ascii_bytes):
     sql("CREATE TABLE IF NOT EXISTS d.valid (s VARCHAR(40) CHARSET utf8mb4)")
-    with pytest.raises(Exception, match="Incorrect string value: .*xFFb"):
+    with pytest.raises(Exception, match=r"Incorrect string value: .*xFFb"):
         sql(f"INSERT INTO d.valid VALUES (X'{'61' * ascii_bytes}FF{'62' * 9}')")

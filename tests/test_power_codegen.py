@@ -165,6 +165,11 @@ def test_pfs_record_is_dirty_before_it_is_edited(steps, function):
     assert steps(function).endswith("store lwsync store return")
 
 
+def test_hash_node_is_unlinked_before_its_key_is_overwritten(steps):
+    assert re.match("lwsync", steps("lf_pinbox_free", "mysys/lf_alloc-pin.cc"))
+    assert re.search(f"load lwsync( load)+ {ACQUIRE}", steps("my_lfind", "mysys/lf_hash.cc"))
+
+
 def test_hash_search_fences_only_between_a_new_pin_and_its_check(steps):
     code = steps("my_lfind", "mysys/lf_hash.cc")
     checked = re.findall(f"lwsync store hwsync(?: load)+ {ACQUIRE}", code)

@@ -45,7 +45,7 @@ def make_plan(
         busy_poll=options.busy_poll,
     )
     for spec in plan.servers:
-        _check_server(spec, plan)
+        check_server(spec, plan)
     if plan.busy_poll and plan.pinning == "none":
         raise BenchError("--busy-poll would take the server's CPUs; add --pinning core or split")
     return plan
@@ -113,7 +113,7 @@ def _driver(options: argparse.Namespace, cases: Sequence[Case], dataset: Dataset
     return options.driver or ("sysbench" if shutil.which("sysbench") and not lacks else "native")
 
 
-def _check_server(spec: TargetSpec, plan: Plan) -> None:
+def check_server(spec: TargetSpec, plan: Plan) -> None:
     if isinstance(spec, EchoSpec):
         if any(c.workload != "point_select" or c.transport == "tls" for c in plan.cases):
             raise BenchError("the echo server answers only point_select, without TLS")

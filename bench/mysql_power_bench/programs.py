@@ -27,16 +27,16 @@ def loadgen_flags() -> list[str]:
 
 def loadgen() -> Path:
     try:
-        return _build("loadgen", sorted((paths.BENCH / "loadgen").iterdir()), loadgen_flags())
+        return build("loadgen", sorted((paths.BENCH / "loadgen").iterdir()), loadgen_flags())
     except BenchError as error:
         raise BenchError(f"{error}\n{LOADGEN_NEEDS}") from error
 
 
 def micro(name: str) -> Path:
-    return _build(name, [paths.BENCH / f"micro/{name}.cc"], [])
+    return build(name, [paths.BENCH / f"micro/{name}.cc"], [])
 
 
-def _build(name: str, files: Sequence[Path], flags: Sequence[str]) -> Path:
+def build(name: str, files: Sequence[Path], flags: Sequence[str]) -> Path:
     compiler = shlex.split(os.environ.get("CXX") or "g++")
     options = ["-std=c++17", "-O2", "-pthread", *flags]
     recipe = repr([os.uname().machine, compiler, options, [file.read_bytes() for file in files]])

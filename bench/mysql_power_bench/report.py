@@ -167,6 +167,9 @@ def _notes(run: Run, summary: Summary, baseline: Run | None) -> Iterator[str]:
     yield from run.notes
     if not run.complete:
         yield "this run did not finish. Repeat its command with --resume and its file."
+    for name, server in run.servers.items():
+        if server.variables.get("version_comment", "").endswith(" untuned"):
+            yield f"{name} was built without tuning. Plain ./build.sh gives a faster server."
     if baseline:
         yield "the intervals cover the noise within each run, and not the drift between the two."
         if differences := [k for k in run.plan if run.plan[k] != baseline.plan.get(k)]:

@@ -68,7 +68,7 @@ class _Runner:
             self._tuner.apply(spec.tuning if isinstance(spec, ServerSpec) else Tuning())
             placement = Topology.read().place(plan.pinning, plan.connections)
             target = self._targets[spec.name] = targets.make(spec, plan, placement, self._folder)
-            with _blaming(target, check_alive=False):
+            with blaming(target, check_alive=False):
                 target.start(self._cleanup)
         for name in self._targets:
             with self._using(name) as target:
@@ -126,7 +126,7 @@ class _Runner:
     def states(self) -> dict[str, ServerState]:
         states = {}
         for name, target in self._targets.items():
-            with _blaming(target):
+            with blaming(target):
                 states[name] = target.state()
         return states
 
@@ -180,12 +180,12 @@ class _Runner:
     def _using(self, name: str) -> Iterator[Target]:
         target = self._targets[name]
         self._tuner.apply(target.tuning)
-        with _blaming(target):
+        with blaming(target):
             yield target
 
 
 @contextmanager
-def _blaming(target: Target, check_alive: bool = True) -> Iterator[None]:
+def blaming(target: Target, check_alive: bool = True) -> Iterator[None]:
     """Name the server in any failure. If it has died, that is the cause to report."""
     try:
         yield

@@ -163,6 +163,11 @@ ORDER_PATCHES = {
         "(hwsync), store state=dirty, lwsync, store record=new",
         "load record=new, (hwsync), load state=allocated",
     ),
+    "order-hash-purgatory: a search uses an overwritten key": Model(
+        "link=node key=whole",
+        "rmw link=node>next, (acquire), lwsync, store key=purgatory",
+        "load key=purgatory, lwsync, load link=node",
+    ),
 }
 
 LIGHT_PATCHES = {

@@ -161,6 +161,6 @@ def _plan(
         performance_schema=options.performance_schema,
     )
     for spec in plan.servers:
-        planning._check_server(spec, plan)
+        planning.check_server(spec, plan)
     capacity.check(plan)
     return plan

@@ -14,7 +14,7 @@ from ..errors import BenchError
 from ..native import Native
 from ..plan import Case, Plan, ServerSpec
 from ..progress import say
-from ..runner import _blaming
+from ..runner import blaming
 from ..targets import Local
 from ..topology import Topology
 from .emulation import Guest
@@ -52,9 +52,9 @@ def measure(
     driver = _Turns(plan, folder)
     target = _Probed(spec, plan, Topology.read().place(plan.pinning, plan.connections), folder)
     with ExitStack() as cleanup:
-        with _blaming(target, check_alive=False):
+        with blaming(target, check_alive=False):
             target.start(cleanup)
-        with _blaming(target):
+        with blaming(target):
             target.load(driver)
             say(f"{spec.name}: restarting under QEMU")
             target.attach(probe, guest)
@@ -103,7 +103,7 @@ class _Turns(Native):
         loadgen = paths.BENCH / "loadgen"
         files = [SOURCES / "turns.cc", SOURCES / "control.h", *sorted(loadgen.glob("*.h"))]
         files += [file for name in _SESSION_SOURCES for file in sorted(loadgen.glob(f"{name}.cc"))]
-        self._turns = programs._build("turns", files, programs.loadgen_flags())
+        self._turns = programs.build("turns", files, programs.loadgen_flags())
         self._jobs = 0
 
     def count(self, case: Case, login: Login, queries: int, writer: Login | None) -> list[int]:

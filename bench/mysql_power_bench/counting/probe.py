@@ -48,7 +48,7 @@ class Probe:
         for tool in ("nm", "readelf"):
             processes.require_tool(tool, "install binutils")
         files = [file for file in sorted(SOURCES.iterdir()) if file.name != "turns.cc"]
-        plugin = programs._build("probe.so", files, ["-shared", "-fPIC"])
+        plugin = programs.build("probe.so", files, ["-shared", "-fPIC"])
         settings = (f"file={plugin}", f"folder={folder}")
         self.folder = folder
         self.wrapper = [
