@@ -114,7 +114,7 @@ install_result() {
   RELEASE=$NEW
   [[ ! -e $TREE/.git || $NEW == *-tree-* ]] || use_checkout "$TREE"
   bring_tree_to "$RELEASE"
-  step "The series is on MySQL $MYSQL_VERSION. Test it with ./test.sh, and commit."
+  step "The series is on MySQL $MYSQL_VERSION. Run ./build.sh --train and ./test.sh, and commit."
   [[ $NEW != *-tree-* ]] ||
     step "release.conf cannot pin a folder: elsewhere, build with ./build.sh --source FOLDER."
 }

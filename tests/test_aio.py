@@ -37,10 +37,10 @@ def uses_native_aio(server):
 def assert_pages_reach_disk(server):
     server.sql("CREATE DATABASE aio")
     server.sql("CREATE TABLE aio.t (text VARCHAR(20))")
-    server.sql("INSERT INTO aio.t VALUES ('written by aio')")
+    server.sql("INSERT INTO aio.t VALUES ('on the disk')")
     server.sql("FLUSH TABLES aio.t FOR EXPORT")
     datadir = Path(server.sql("SELECT @@datadir")[0][0])
-    assert b"written by aio" in (datadir / "aio/t.ibd").read_bytes()
+    assert b"on the disk" in (datadir / "aio/t.ibd").read_bytes()
 
 
 def test_probe_context_is_freed(start_server):
