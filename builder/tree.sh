@@ -153,7 +153,9 @@ prepare_tree() {
   EDITS=
   if ! tree_is_empty; then
     note_refreshed_patches
-    EDITS=$(unrefreshed_edits "$TREE_STATE/patches")
+    # The noted patches may no longer fit together, once a change has moved from one to another.
+    EDITS=$(unrefreshed_edits "$TREE_STATE/patches" 2>/dev/null) ||
+      EDITS=$(unrefreshed_edits "$ROOT/patches")
     tree_has_current_series && return
     # A patch whose header was edited after a refresh holds the edits, though it is newer.
     if [[ -n $EDITS ]] && remaining=$(unrefreshed_edits "$ROOT/patches" 2>/dev/null); then

@@ -68,6 +68,19 @@ def test_header_edited_after_a_refresh(project):
     assert "sixteen" in project.read()
 
 
+def test_change_moved_to_a_new_patch_under_a_new_header(project):
+    project.edit("fifteen", "15")
+    project.edit("16", "sixteen")
+    project.quilt("refresh")
+    project.quilt("header", "-r", input=b"Subject: Other\n")
+    project.quilt("new", "x/moved.patch")
+    project.quilt("add", "sql/a.cc")
+    project.edit("15", "fifteen")
+    project.quilt("refresh")
+    assert "has not saved" not in project.prepare()
+    assert "fifteen\nsixteen" in project.read()
+
+
 def test_new_patch_is_built_before_its_first_refresh(project):
     project.quilt("new", "x/ten.patch")
     project.quilt("add", "sql/b.cc")
