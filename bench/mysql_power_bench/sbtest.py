@@ -12,6 +12,7 @@ _C = Column(
     "c", "CHAR(120) NOT NULL DEFAULT ''", pattern="-".join([_GROUP] * 10), changing_prefix=11
 )
 _PAD = Column("pad", "CHAR(60) NOT NULL DEFAULT ''", pattern="-".join([_GROUP] * 5))
+_RANGE_ENDS = (Parameter(_ID, 0), Parameter(_ID, 1))
 
 # What bench/micro/echo_server.cc answers with.
 ECHOED = Column("c", _C.definition, pattern="0" * len(_C.pattern))
@@ -33,8 +34,7 @@ def reads(rows: int, range_size: int) -> Event:
 
     def scan(what: str, column: str, answer: str, order: str = "") -> Statement:
         sql = f"SELECT {what} FROM sbtest{{table}} WHERE id BETWEEN ? AND ?{order}"
-        ends = [Parameter(_ID, 0), Parameter(_ID, 1)]
-        return Statement(sql, "range", ends, answer, table(rows).pick(column), range_size)
+        return Statement(sql, "range", _RANGE_ENDS, answer, table(rows).pick(column), range_size)
 
     return [
         point_select(repeat=10),
@@ -43,6 +43,20 @@ def reads(rows: int, range_size: int) -> Event:
         scan("c", "c", "sorted_rows", " ORDER BY c"),
         scan("DISTINCT c", "c", "sorted_rows", " ORDER BY c"),
     ]
+
+
+def join(range_size: int) -> Statement:
+    sql = (
+        "SELECT b.c FROM sbtest{table} a JOIN sbtest{table} b ON b.id = a.id AND b.k = a.k "
+        "WHERE a.id BETWEEN ? AND ?"
+    )
+    return Statement(sql, "range", _RANGE_ENDS, "rows", [_C], range_size)
+
+
+def table_scan(range_size: int) -> Statement:
+    """The sum keeps the server from using the key."""
+    sql = "SELECT c FROM sbtest{table} WHERE id + 0 BETWEEN ? AND ?"
+    return Statement(sql, "range", _RANGE_ENDS, "rows", [_C], range_size)
 
 
 def _write(sql: str, *columns: Column) -> Statement:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from . import paths, sbtest, shop
 from .plan import Case, Dataset
-from .statements import BEGIN, COMMIT, Event, Table
+from .statements import BEGIN, COMMIT, Event, Statement, Table
 
 _LIST_SIZE = 100
 
@@ -31,6 +31,9 @@ def _catalogue(rows: int, range_size: int) -> dict[str, Workload]:
         tables = [sbtest.table(rows)]
         return Workload((script, *options), [event], tables, writes, event == [sbtest.DELETE])
 
+    def own(statement: Statement) -> Workload:
+        return Workload((), [[statement]], [sbtest.table(rows)], writes=False, deletes=False)
+
     reads, writes = sbtest.reads(rows, range_size), sbtest.writes(rows)
     ranges = f"--range-size={range_size}"
     in_list = str(paths.BENCH / "lua/in_list.lua")
@@ -47,6 +50,8 @@ def _catalogue(rows: int, range_size: int) -> dict[str, Workload]:
             f"--list-size={hot}",
             f"--first-id={first_hot}",
         ),
+        "join": own(sbtest.join(range_size)),
+        "table_scan": own(sbtest.table_scan(range_size)),
         "read_only": oltp("oltp_read_only", [BEGIN, *reads, COMMIT], ranges),
         "read_write": oltp("oltp_read_write", [BEGIN, *reads, *writes, COMMIT], ranges),
         "write_only": oltp("oltp_write_only", [BEGIN, *writes, COMMIT]),

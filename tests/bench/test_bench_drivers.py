@@ -63,7 +63,7 @@ def blocked(server):
 
 @PROTOCOLS
 def test_both_drivers_send_the_same_statements(server, tmp_path, protocol):
-    names = [name for name in workloads.NAMES if name != "lookups"]
+    names = [name for name in workloads.NAMES if name not in ("lookups", "join", "table_scan")]
     native, sysbench = (Bench(server, tmp_path, *names, kind=kind) for kind in (Native, Sysbench))
     for name in names:
         totals, ours = native.counted(name, connections=1, events=5, protocol=protocol)
@@ -95,6 +95,8 @@ def test_lookups_find_their_rows_in_every_table(server, tmp_path, protocol):
         ("point_select", "UPDATE {}.sbtest1 SET c = CONCAT('x', MID(c, 2))", "not in the row"),
         ("point_select", "UPDATE {}.sbtest1 SET id = id + 1 ORDER BY id DESC", "wrong answer"),
         ("hot_points", "DELETE FROM {}.sbtest1 WHERE id = 200", "99 rows instead of 100"),
+        ("join", "DELETE FROM {}.sbtest1 WHERE id = 150", "99 rows instead of 100"),
+        ("table_scan", "DELETE FROM {}.sbtest1 WHERE id = 150", "99 rows instead of 100"),
         ("read_only", "UPDATE {}.sbtest1 SET k = k + 1", r"SUM\(k\).* instead of"),
         ("update_index", "DELETE FROM {}.sbtest1", "0 rows changed instead of 1"),
         ("point_select", "DROP TABLE {}.sbtest1", "doesn't exist"),
