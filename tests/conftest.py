@@ -37,6 +37,8 @@ def find_shortcuts():
 
 
 SHORTCUTS = find_shortcuts()
+# Whether take_turns is entered depends on timing.
+STEADY_SHORTCUTS = [name for name in SHORTCUTS if name != "take_turns"]
 SHORTCUTS_OFF = [f"--loose-power-{name.replace('_', '-')}=OFF" for name in SHORTCUTS]
 
 

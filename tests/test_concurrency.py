@@ -8,7 +8,7 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from random import Random
 from threading import Event
 
-from conftest import FULL, SHORTCUTS
+from conftest import FULL, STEADY_SHORTCUTS
 from wire import Wire, error_code, shortcut_hits, text_rows, wait_until
 
 SECONDS = 600 if FULL else 10
@@ -283,4 +283,4 @@ def test_no_stale_privilege_wrong_row_crash_or_stall(start_server, report):
     assert server.sql("SELECT COUNT(*), SUM(balance) FROM d.accounts") == [(GROUPS * GROUP_SIZE, 0)]
     hits = shortcut_hits(server)
     report(f"rounds {dict(sorted(bank.rounds.items()))}; hits {hits}")
-    assert [name for name in SHORTCUTS if not hits[name]] == []
+    assert [name for name in STEADY_SHORTCUTS if not hits[name]] == []

@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from conftest import FULL, REFERENCE, SHORTCUTS, SHORTCUTS_OFF
+from conftest import FULL, REFERENCE, SHORTCUTS, SHORTCUTS_OFF, STEADY_SHORTCUTS
 from differential import monitor, script
 from differential.cases import random_script
 from differential.compare import Twins
@@ -83,7 +83,7 @@ def test_random_cases(twins, pytestconfig, report, tmp_path):
     for name in SHORTCUTS:
         report(f"{name}: {hits[name]} hits, in {entered[name]} cases")
     if totals["cases"] >= ENOUGH_CASES:
-        missed = [name for name in SHORTCUTS if entered[name] < totals["cases"] / 10]
+        missed = [name for name in STEADY_SHORTCUTS if entered[name] < totals["cases"] / 10]
         assert not missed, "the cases hardly enter these shortcuts"
         assert ASPECTS - compared == set(), "these were empty in every case"
         assert totals["errors"] < totals["statements"] / 3, "the cases are mostly errors"

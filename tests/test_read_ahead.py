@@ -23,6 +23,14 @@ def pool_server(start_module_server):
     return start_module_server("--plugin-load=thread_pool.so")
 
 
+@pytest.fixture
+def sleeping_server(server):
+    """Under strace a command is always there after a yield, as on a busy CPU."""
+    server.sql("SET GLOBAL power_take_turns = OFF")
+    yield server
+    server.sql("SET GLOBAL power_take_turns = ON")
+
+
 @pytest.fixture(params=["server", "pool_server"])
 def either_server(request):
     return request.getfixturevalue(request.param)
@@ -44,7 +52,8 @@ def assert_closed(session):
     assert not isinstance(caught.value, TimeoutError)
 
 
-def test_query_costs_two_system_calls(server, transport, tmp_path):
+def test_query_costs_two_system_calls(sleeping_server, transport, tmp_path):
+    server = sleeping_server
     with Wire(server, transport) as session:
         session.run("DO 1")
         [(thread,)] = server.sql(
