@@ -12,6 +12,11 @@ from pathlib import Path
 OUTCOME = re.compile(r"^\[ *\d+%\] (\S+).*?\[ (skipped|pass|fail) \]", re.MULTILINE)
 PRECEDENCE = ["skipped", "pass", "fail"]
 HITS = re.compile(r"Shortcut (\w+): (\d+) hits")
+LEFTOVER = re.compile(r"MTR's internal check of the test case '(\S+)' failed")
+# The suite turns every instrument on, and read_ahead leaves instrumented sockets alone.
+READ_AHEAD = "--mysqld=--loose-performance-schema-instrument=wait/io/socket/%=OFF"
+# Many tests start a mysqld that refuses root, or rely on file permissions.
+AS_PLAIN_USER = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
 BINARIES = ["runtime_output_directory", "plugin_output_directory", "library_output_directory"]
 
 
@@ -39,7 +44,18 @@ class Suite:
         for link, folder in zip(["bin", "library_output_directory/plugin", "lib"], BINARIES):
             (self.binaries / link).symlink_to(self.binaries / folder)
 
-    def run(self, part, arguments, skip):
+    def run_whole(self, part, arguments, skip):
+        """As run(). A test that turns every instrument on again is repeated without READ_AHEAD,
+        as the suite takes that for a leftover."""
+        outcomes, hits, log = self.run(part, arguments, skip, AS_PLAIN_USER)
+        leftovers = set(LEFTOVER.findall(log.read_text(errors="replace")))
+        again = [name for name in sorted(leftovers) if outcomes.get(name) == "fail"]
+        if again and READ_AHEAD in arguments:
+            options = [each for each in arguments if each != READ_AHEAD]
+            outcomes, _, _ = self.run(part, [*options, *again], skip, AS_PLAIN_USER)
+        return outcomes, hits, log
+
+    def run(self, part, arguments, skip, launcher=()):
         """Returns the outcome of each test, and the hits of each shortcut in this run."""
         log = self.folder / f"{part}.log"
         log.touch()
@@ -48,10 +64,11 @@ class Suite:
         skip_list.write_text("".join(f"{name} : BUG#0 not to be run\n" for name in [*skip, *done]))
         var = Path(tempfile.mkdtemp(prefix="mtr."))
         command = [
+            *launcher,
             *("perl", "mysql-test-run.pl", "--force", "--max-test-fail=0", "--retry=0"),
             *("--nounit-tests", "--suite-timeout=6000", "--max-save-core=1"),
             "--max-save-datadir=1",
-            f"--parallel={len(os.sched_getaffinity(0)) + 1}",
+            f"--parallel={2 * len(os.sched_getaffinity(0)) + 1}",
             f"--vardir={var}",
             f"--skip-test-list={skip_list}",
             *arguments,

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import pytest
 from conftest import full_only
-from runner import Suite, read_list
+from runner import READ_AHEAD, Suite, read_list
 
 HERE = Path(__file__).parent
 FAILS_ON_STOCK = read_list(HERE / "fails-on-stock.txt")
 QUICK = list(read_list(HERE / "quick.txt"))
-# The suite turns every instrument on, and read_ahead leaves instrumented sockets alone.
-READ_AHEAD = "--mysqld=--loose-performance-schema-instrument=wait/io/socket/%=OFF"
 LONG_PARTS = {
-    # Some tests of these turn every instrument on again, which the suite would take for a leftover.
-    **{name: [f"--suite={name}"] for name in ["main", "perfschema", "sys_vars", "audit_null"]},
+    **{name: [f"--suite={name}"] for name in ["perfschema", "sys_vars", "audit_null"]},
     "main-prepared": ["--suite=main", "--ps-protocol"],
-    **{name: [f"--suite={name}", READ_AHEAD] for name in ["innodb", "auth_sec", "binlog", "rpl"]},
+    **{
+        name: [f"--suite={name}", READ_AHEAD]
+        for name in ["main", "innodb", "auth_sec", "binlog", "rpl"]
+    },
 }
 
 
@@ -26,8 +26,8 @@ def suite(source_tree, build_tree, basedir):
     return Suite(source_tree, variants / basedir.name / "build")
 
 
-def check(suite, report, part, arguments):
-    outcomes, hits, log = suite.run(part, arguments, skip=FAILS_ON_STOCK)
+def check(run, report, part, arguments):
+    outcomes, hits, log = run(part, arguments, skip=FAILS_ON_STOCK)
     report(f"{dict(Counter(outcomes.values()))}, shortcut hits {dict(hits)}")
     assert [name for name, outcome in outcomes.items() if outcome == "fail"] == [], log
     assert "pass" in outcomes.values(), log
@@ -36,7 +36,7 @@ def check(suite, report, part, arguments):
 
 def test_chosen_tests_pass_and_enter_the_shortcuts(suite, report):
     (suite.folder / "quick.log").unlink(missing_ok=True)
-    outcomes, hits = check(suite, report, "quick", [*QUICK, READ_AHEAD])
+    outcomes, hits = check(suite.run, report, "quick", [*QUICK, READ_AHEAD])
     assert outcomes == dict.fromkeys(QUICK, "pass")
     for shortcut in ["grant_cache", "point_lookup", "read_ahead", "text_lookup"]:
         assert hits[shortcut] > 0, shortcut
@@ -45,4 +45,4 @@ def test_chosen_tests_pass_and_enter_the_shortcuts(suite, report):
 @full_only
 @pytest.mark.parametrize("part", LONG_PARTS)
 def test_whole_suite_passes(suite, report, part):
-    check(suite, report, part, LONG_PARTS[part])
+    check(suite.run_whole, report, part, LONG_PARTS[part])
