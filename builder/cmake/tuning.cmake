@@ -32,6 +32,10 @@ function(power_tune)
     endif()
   endforeach()
   if(POWER_PROFILE)
+    # Its callers pass it a buffer, to reserve stack for later recursions that
+    # make no check. Inlining it would remove those buffers.
+    set_source_files_properties(sql/check_stack.cc TARGET_DIRECTORY sql_main
+      PROPERTIES COMPILE_OPTIONS -fno-lto SKIP_PRECOMPILE_HEADERS ON)
     target_link_options(mysqld PRIVATE -flto=thin -ffat-lto-objects
       "LINKER:--thinlto-cache-dir=${CMAKE_BINARY_DIR}/thinlto-cache"
       "LINKER:--thinlto-cache-policy=cache_size_bytes=1g"

@@ -36,7 +36,7 @@ class Suite:
         # Links to the programs as they are now let a build go on during a long run.
         for earlier in self.folder.parent.glob("*/build"):
             shutil.rmtree(earlier)
-        for name in [*BINARIES, "share", "scripts"]:
+        for name in [*BINARIES, "share", "scripts", "Docs"]:
             shutil.copytree(
                 build_tree / name, self.binaries / name, symlinks=True, copy_function=os.link
             )
