@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import ExitStack
 
 import pytest
 from sysbench_load import fill, sysbench
@@ -48,3 +49,15 @@ def test_a_thread_pool_never_yields(start_server):
     fill(server)
     load(server)
     assert tries(server) == 0
+
+
+def test_many_connections_on_a_cpu_do_not_yield(server):
+    with ExitStack() as stack:
+        sessions = [stack.enter_context(Wire(server)) for _ in range(40)]
+        for session in sessions:
+            session.run("DO 1")
+        before = tries(server)
+        for _ in range(20):
+            for session in sessions:
+                session.run("DO 1")
+        assert tries(server) - before < 10
