@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from conftest import ROOT
+from mysql_power_bench.counting.emulation import ask_builder
 
 HERE = Path(__file__).parent
 CLANG = shutil.which("clang++-19") or "clang++"
@@ -66,10 +66,7 @@ def compile_flags(source_tree, build_tree, work):
 @functools.cache
 def debian_path(command):
     """The path that a function of builder/ prints, once it has fetched Debian's packages."""
-    parts = "for part in common debian cross; do source builder/$part.sh; done"
-    script = f'set -euo pipefail; shopt -s inherit_errexit; ROOT=$1; cd "$1"; {parts}; '
-    log = 'mkdir -p "$CACHE"; LOG=$CACHE/test-setup.log; '
-    return Path(run("bash", "-c", script + log + command, "-", ROOT).strip())
+    return ask_builder(command)
 
 
 def emulate(program, *arguments, log=None):

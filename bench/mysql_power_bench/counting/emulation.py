@@ -50,7 +50,7 @@ class Guest:
                 "QEMU=$(qemu_program); SYSROOT=$(ppc64le_root); "
                 'CPU=$1 VARIANT_DIR=$2 emulated_basedir "$3"'
             )
-            emulated = _ask_builder(script, POWER_CPUS[-1], scratch, mysqld.parent.parent)
+            emulated = ask_builder(script, POWER_CPUS[-1], scratch, mysqld.parent.parent)
             return cls(mysqld, POWER, Installation.at(emulated / "bin" / mysqld.name))
         installation = Installation.at(path)
         if not (kind := architecture(installation.mysqld)):
@@ -63,9 +63,7 @@ class Guest:
 
 def qemu_with_plugins(guest_architecture: str, power_cpu: str) -> list[str]:
     """Debian 12's QEMU. The later ones are linked statically, and so load no plugin."""
-    root = _ask_builder(
-        'debian_root qemu-plugins bookworm "$(dpkg --print-architecture)" qemu-user'
-    )
+    root = ask_builder('debian_root qemu-plugins bookworm "$(dpkg --print-architecture)" qemu-user')
     qemu = root / f"usr/bin/qemu-{guest_architecture}"
     # The plugin is compiled for the host's libraries, so the unpacked ones only fill the gaps.
     # LD_LIBRARY_PATH would reach the server too.
@@ -78,11 +76,11 @@ def qemu_with_plugins(guest_architecture: str, power_cpu: str) -> list[str]:
     command += [loader, "--library-path", ":".join(map(str, libraries)), str(qemu)]
     command += ["-cpu", power_cpu if guest_architecture == POWER else _X86_CPU]
     if guest_architecture == POWER and os.uname().machine != POWER:
-        command += ["-L", str(_ask_builder("ppc64le_root"))]
+        command += ["-L", str(ask_builder("ppc64le_root"))]
     return command
 
 
-def _ask_builder(script: str, *arguments: str | Path) -> Path:
+def ask_builder(script: str, *arguments: str | Path) -> Path:
     """The path that the script prints. Its progress and errors go straight to the user."""
     command = ["bash", "-c", _BUILDER + script, "-", str(paths.REPOSITORY), *map(str, arguments)]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
