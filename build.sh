@@ -30,6 +30,7 @@ Gets MySQL $MYSQL_VERSION, applies the series, compiles it and installs it into 
   --train        make a new profile for that optimisation, and install nothing
   --stock        build the release without the series, into dist/stock
   --debug        build with assertions, into dist/patched-debug or dist/stock-debug
+  --sanitize     build with ASan and UBSan, into dist/patched-sanitize
   --full         also build X Plugin, Group Replication and every other program and plugin
   --arch ppc64le cross-compile for POWER, into dist/patched-ppc64le or dist/stock-ppc64le
   --cpu NAME     the oldest POWER CPU to run on: power8 (default), power9 or power10
@@ -49,7 +50,7 @@ EOT
 
 STOCK=0 DEBUG=0 FULL=0 OFFLINE=0 PREPARE=0 CLEAN=0 SOURCE='' PREFIX='' JOBS='' CMAKE_OPTIONS=()
 HOST_ARCH=$(uname -m)
-ARCH=$HOST_ARCH CPU='' PACKAGE=0 TESTS=0 DEV=0 TRAIN=0
+ARCH=$HOST_ARCH CPU='' PACKAGE=0 TESTS=0 DEV=0 TRAIN=0 SANITIZE=0
 
 parse_arguments() {
   while (($#)); do
@@ -59,6 +60,7 @@ parse_arguments() {
       --train) TRAIN=1 ;;
       --stock) STOCK=1 ;;
       --debug) DEBUG=1 ;;
+      --sanitize) SANITIZE=1 DEV=1 ;;
       --full) FULL=1 ;;
       --tests) TESTS=1 ;;
       --package) PACKAGE=1 ;;
@@ -94,6 +96,8 @@ parse_arguments() {
   POWER=0 CROSS=0
   [[ $ARCH != ppc64le ]] || POWER=1
   [[ $ARCH == "$HOST_ARCH" ]] || CROSS=1
+  ((SANITIZE == 0 || STOCK + DEBUG + TRAIN + CROSS + PACKAGE == 0)) ||
+    die "--sanitize does not go with --stock, --debug, --train, --arch or --package."
   ((TRAIN == 0 || STOCK + DEBUG + DEV + CROSS + PACKAGE + ${#PREFIX} == 0)) ||
     die "--train does not go with --stock, --debug, --dev, --arch, --package or --prefix."
 }
@@ -127,6 +131,7 @@ main() {
   local variant=patched stamp
   ((STOCK == 0)) || variant=stock
   ((DEBUG == 0)) || variant+=-debug
+  ((SANITIZE == 0)) || variant+=-sanitize
   ((CROSS == 0)) || variant+=-$ARCH
   PREFIX=${PREFIX:-$ROOT/dist/$variant}
   VARIANT_DIR=$VARIANTS/$variant
@@ -137,6 +142,7 @@ main() {
 
   ensure_packages "$BUILD_NEEDS" "$OFFLINE"
   ((PACKAGE == 0)) || ensure_packages "$PACKAGE_NEEDS" "$OFFLINE"
+  ((SANITIZE == 0)) || ensure_packages "$PROFILING_NEEDS" "$OFFLINE" # Clang's run-time libraries
   if ((TRAIN)); then
     ensure_packages "$PROFILING_NEEDS$TRAINING_NEEDS" "$OFFLINE"
     PREFIX=$SCRATCH/instrumented
@@ -149,8 +155,8 @@ main() {
   if ((PREPARE == 0)); then
     { mkdir -p "$PREFIX" && [[ -w $PREFIX ]]; } 2>/dev/null ||
       die "cannot write to $PREFIX." "Choose another --prefix."
-    need_disk "$PREFIX" $((DEBUG ? 1500 : 500)) "the installed server"
-    [[ -f $VARIANT_DIR/build/bin/mysqld ]] || need_disk "$CACHE" $((DEBUG ? 10000 : 4000)) "the build"
+    need_disk "$PREFIX" $((DEBUG + SANITIZE ? 1500 : 500)) "the installed server"
+    [[ -f $VARIANT_DIR/build/bin/mysqld ]] || need_disk "$CACHE" $((DEBUG + SANITIZE ? 10000 : 4000)) "the build"
   fi
 
   stamp=$(prepare_source)

@@ -37,18 +37,23 @@ FULL_TEST_NEEDS='
 '
 
 # Tests that trace or preload a library into the server, or start it hundreds of times.
-NATIVE_ONLY=(tests/mtr tests/bench tests/test_{aio,numa,memory,product,series}.py)
+NATIVE_ONLY=(tests/bench tests/test_{aio,numa,memory,product,series}.py)
+# Tests that measure or preload into the server, exhaust its stack, or need none of it.
+UNSANITIZED=(tests/mtr tests/bench tests/test_{aio,deep_statements,memory,numa,product,series}.py
+  tests/test_{build,power,rebase}_*.py tests/test_{entrypoint,packages,training}.py)
 
 usage() {
   cat <<EOT
-Usage: ./test.sh [--dev] [--full] [--debug] [--arch ppc64le] [-- PYTEST_ARGUMENT...]
+Usage: ./test.sh [--dev] [--full] [--debug | --sanitize] [--arch ppc64le] [-- PYTEST_ARGUMENT...]
 
 Builds dist/patched if need be, lints, and tests the series against that server.
 
   --dev           test a server that is built without tuning, which is quicker
   --full          build every plugin, compare with dist/stock, run every test at its long size,
-                  and run MySQL's own suites; this takes many hours
+                  and run MySQL's own suites; then, unless a part was chosen, go on to a debug
+                  server and a sanitized one; this takes some hours
   --debug         test a server that is built with assertions
+  --sanitize      test a server that is built with ASan and UBSan
   --arch ppc64le  test the cross-built server under QEMU
 EOT
 }
@@ -59,6 +64,7 @@ while (($#)); do
     --dev) build_options+=(--dev) ;;
     --full) full=1 build_options+=(--full) ;;
     --debug) variant+=-debug build_options+=(--debug) ;;
+    --sanitize) variant+=-sanitize build_options+=(--sanitize) ;;
     --arch)
       [[ ${2:-} == ppc64le ]] || die "--arch needs the value ppc64le."
       [[ $(uname -m) == ppc64le ]] || emulated=1 build_options+=(--arch ppc64le)
@@ -72,7 +78,13 @@ while (($#)); do
 done
 
 cd "$ROOT"
-((emulated)) || build_options+=(--tests)
+goes_on=0
+[[ $full$variant$emulated$# != 1patched00 ]] || goes_on=1
+if ((emulated)); then
+  ./build.sh --dev --tests --prefix "$CACHE/native-tools" >/dev/null # For MySQL's own suite
+elif [[ $variant != *-sanitize ]]; then
+  build_options+=(--tests)
+fi
 ./build.sh "${build_options[@]}" >/dev/null
 if ((full)); then
   ./build.sh --stock --full >/dev/null
@@ -92,6 +104,7 @@ if ((emulated)); then
 else
   export MYSQL_POWER_BASEDIR=$ROOT/dist/$variant
 fi
+[[ $variant != *-sanitize ]] || set -- "${UNSANITIZED[@]/#/--ignore=}" "$@"
 
 step "Linting"
 shellcheck --check-sourced build.sh rebase.sh test.sh bench/run .ci/run \
@@ -105,3 +118,9 @@ mypy
 
 step "Testing"
 pytest -q "$@"
+if ((goes_on)); then
+  ./test.sh --debug -- tests/mtr -k 'innodb or locks'
+  unset MYSQL_POWER_REFERENCE MYSQL_POWER_FULL
+  ./test.sh --debug -- tests/test_{leaf_map,scaling,snapshots,concurrency}.py
+  ./test.sh --sanitize
+fi

@@ -26,14 +26,20 @@ sync_source() {
 }
 
 product_options() {
+  local jemalloc=ON
+  ((SANITIZE == 0)) || jemalloc=OFF
   printf '%s\n' "-DCMAKE_PROJECT_MySQL_INCLUDE=$VARIANT_DIR/cmake/project.cmake" \
-    -DPOWER_FAST_COMPILE=ON -DWITH_JEMALLOC=ON -DWITH_NUMA=ON -DWITH_SSL=system \
+    -DPOWER_FAST_COMPILE=ON -DWITH_JEMALLOC="$jemalloc" -DWITH_NUMA=ON -DWITH_SSL=system \
     -DWITH_{UNIT_TESTS,ROUTER,NDBCLUSTER_STORAGE_ENGINE}=OFF -DWITH_{CURL,FIDO}=none \
     "-DWITH_MYSQLX=$FULL"
   ((STOCK)) || echo -DCOMPILATION_COMMENT_SERVER=mysql-power
   if ((DEBUG)); then
-    # Line tables are enough for a stack trace, at a fraction of the size.
-    printf '%s\n' -DCMAKE_BUILD_TYPE=Debug -DCMAKE_{C,CXX}_FLAGS_DEBUG=-g1 -DMYSQL_MAINTAINER_MODE=OFF
+    # Line tables are enough for a stack trace, and the test suites are slow without -O1.
+    printf '%s\n' -DCMAKE_BUILD_TYPE=Debug -DCMAKE_{C,CXX}_FLAGS_DEBUG='-O1 -g1' \
+      -DMYSQL_MAINTAINER_MODE=OFF
+  elif ((SANITIZE)); then
+    printf '%s\n' -DCMAKE_BUILD_TYPE=Release -DCMAKE_{C,CXX}_FLAGS_RELEASE='-O1 -DNDEBUG' \
+      -DWITH_{ASAN,UBSAN}=ON -DOPTIMIZE_SANITIZER_BUILDS=OFF
   else
     # -O2 is the level of Oracle's own builds.
     printf '%s\n' -DCMAKE_BUILD_TYPE=Release -DCMAKE_{C,CXX}_FLAGS_RELEASE='-O2 -DNDEBUG'

@@ -26,17 +26,21 @@ SMALL = ["--innodb-buffer-pool-size=64M", "--innodb-flush-log-at-trx-commit=2", 
 full_only = pytest.mark.skipif(not FULL, reason="runs under ./test.sh --full")
 
 
-def find_shortcuts():
-    """The server's power_* switches that are on by default."""
+def read_usage():
     mysqld = BASEDIR / "bin/mysqld"
     if not mysqld.exists():  # Tests of the scripts need no server.
-        return []
+        return ""
     usage = subprocess.run([mysqld, "--no-defaults", "--verbose", "--help"], capture_output=True)
-    names = re.findall(r"^power-(\S+) +TRUE$", usage.stdout.decode(), re.MULTILINE)
-    return sorted(name.replace("-", "_") for name in names)
+    return usage.stdout.decode()
 
 
-SHORTCUTS = find_shortcuts()
+USAGE = read_usage()
+DEBUG_SYNC = ["--loose-debug-sync-timeout=120"] if "debug-sync" in USAGE else []
+debug_only = pytest.mark.skipif(not DEBUG_SYNC, reason="runs under ./test.sh --debug")
+# The server's power_* switches that are on by default.
+SHORTCUTS = sorted(
+    name.replace("-", "_") for name in re.findall(r"^power-(\S+) +TRUE$", USAGE, re.MULTILINE)
+)
 # Whether take_turns is entered depends on timing.
 STEADY_SHORTCUTS = [name for name in SHORTCUTS if name != "take_turns"]
 SHORTCUTS_OFF = [f"--loose-power-{name.replace('_', '-')}=OFF" for name in SHORTCUTS]
@@ -85,6 +89,11 @@ def build_tree():
     return cache / "mysql-power/variants/patched/build"
 
 
+def assert_no_sanitizer_report(server):
+    log = server.error_log.read_text(errors="replace")
+    assert re.findall(r".*(?:runtime error: |ERROR: \w+Sanitizer).*", log) == [], server.error_log
+
+
 @pytest.fixture(scope="session")
 def launch(tmp_path_factory):
     """Starts a server on a copy of one new data directory, which is quicker than making one."""
@@ -95,12 +104,13 @@ def launch(tmp_path_factory):
 
     def start(cleanup, *options, basedir=BASEDIR, uuid=None, **arguments):
         workdir = tmp_path_factory.mktemp("server")
-        options = [*SMALL, f"--server-id={next(server_ids)}", *options]
+        options = [*SMALL, *DEBUG_SYNC, f"--server-id={next(server_ids)}", *options]
         server = Server(basedir, workdir, options, **arguments)
         shutil.copytree(template.datadir, server.datadir)
         if uuid:
             (server.datadir / "auto.cnf").write_text(f"[auto]\nserver-uuid={uuid}\n")
         cleanup.callback(shutil.rmtree, server.datadir)
+        cleanup.callback(assert_no_sanitizer_report, server)
         cleanup.callback(server.kill)
         return server.start()
 

@@ -35,8 +35,11 @@ HEADER_PROBES = """
 #include "my_atomic.h"
 #include "my_rcu_lock.h"
 #include "os0event.h"
+#include "sql/power/per_cpu.h"
+#include "sql/power/statistic.h"
 #include "storage/perfschema/pfs_lock.h"
 #include "ut0seq_lock.h"
+#include "ut0sequence_lock.h"
 
 using Rcu = MyRcuLock<int>;
 const int *rcu_enter(Rcu &lock) { return lock.rcu_read(); }
@@ -52,6 +55,25 @@ void pfs_reset(pfs_lock &lock, int &record) {
   pfs_dirty_state state;
   lock.set_dirty(&state);
   record = 1;
+}
+
+void pfs_publish(pfs_lock &lock, pfs_dirty_state *state) { lock.dirty_to_allocated(state); }
+void pfs_free(pfs_lock &lock) { lock.allocated_to_free(); }
+int pfs_read(pfs_lock &lock, volatile int &record) {
+  pfs_optimistic_state state;
+  lock.begin_optimistic_lock(&state);
+  const int value = record;
+  return value * lock.end_optimistic_lock(&state);
+}
+
+void count_statement(power::Statistic &statistic) { statistic++; }
+int *own_part(power::Per_cpu<int> &parts) { return &parts.local(); }
+
+void sequence_write(ut::Sequence_lock &lock, volatile int &value) {
+  lock.write([&] { value = 1; });
+}
+bool sequence_read(ut::Sequence_lock &lock, volatile int &value) {
+  return lock.try_read([&] { [[maybe_unused]] const int copy = value; }).has_value();
 }
 
 void spin_on_event(os_event_t event, std::atomic<bool> &done) {
@@ -72,12 +94,14 @@ int spin_on_seq_lock(ut::Seq_lock<std::atomic<int>> &lock) {
 LAYOUT_PROBE = """
 #include "univ.i"
 
+#include "buf0buf.h"
 #include "lf.h"
 #include "read0types.h"
 #include "storage/perfschema/pfs_instr.h"
 #include "temptable/constants.h"
 
 static_assert(sizeof(LF_PINS) == LINE);
+static_assert(sizeof(buf_block_t) == 3 * 128);
 static_assert(alignof(PFS_thread) == LINE);
 static_assert(sizeof(PFS_cacheline_atomic_uint64) == LINE);
 static_assert(sizeof(ReadView::pad1) + sizeof(ReadView::m_view_list) == LINE);
@@ -165,6 +189,40 @@ def test_pfs_record_is_dirty_before_it_is_edited(steps, function):
     assert steps(function).endswith("store lwsync store return")
 
 
+def test_pfs_record_is_published_and_read_without_a_full_barrier(steps):
+    assert steps("pfs_publish").endswith("lwsync store return")
+    assert steps("pfs_free").endswith("lwsync store return")
+    assert re.search(f"load {ACQUIRE} load.* lwsync load", steps("pfs_read"))
+    assert not any("hwsync" in steps(f"pfs_{name}") for name in ("edit", "publish", "free", "read"))
+
+
+def test_statistic_has_no_barrier(steps):
+    assert steps("count_statement") == "rmw return"
+
+
+def test_part_of_a_cpu_is_published(steps):
+    assert re.search(f"load {ACQUIRE}", steps("own_part"))
+    assert "lwsync store" in steps("::add")
+
+
+def test_sequence_lock_brackets_its_values(steps):
+    assert steps("sequence_write") == "load store lwsync store lwsync store return"
+    assert re.search(f"load {ACQUIRE}.* load lwsync load", steps("sequence_read"))
+
+
+@full_only
+def test_snapshot_is_read_after_the_serialisation_number(steps):
+    code = steps("MVCC::try_reopen", "storage/innobase/read/read0snapshot.cc")
+    assert len(re.findall(f"load {ACQUIRE}", code)) >= 3
+
+
+@full_only
+def test_copy_of_an_inner_page_is_published(steps):
+    path = "storage/innobase/btr/btr0map.cc"
+    assert len(re.findall(f"load {ACQUIRE}", steps("::fix_suggested_block", path))) >= 2
+    assert "lwsync rmw" in steps("::learn", path)
+
+
 def test_hash_node_is_unlinked_before_its_key_is_overwritten(steps):
     assert re.match("lwsync", steps("lf_pinbox_free", "mysys/lf_alloc-pin.cc"))
     assert re.search(f"load lwsync( load)+ {ACQUIRE}", steps("my_lfind", "mysys/lf_hash.cc"))
@@ -227,7 +285,7 @@ def test_yield_loop_pauses_at_low_priority(steps, function, path):
     ("compiler", "line"),
     [
         pytest.param(COMPILERS["gcc"], 128, id="ppc64le"),
-        pytest.param(["g++"], 128 if platform.machine() == "ppc64le" else 64, id="host"),
+        pytest.param(["g++"], 64 if platform.machine() == "aarch64" else 128, id="host"),
     ],
 )
 def test_layouts_follow_the_cache_line(flags, tmp_path, compiler, line):

@@ -54,7 +54,7 @@ def test_buffer_pool_asks_for_huge_pages(server):
 def test_every_shortcut_has_a_switch_that_is_on_and_counters(server):
     variables = dict(server.sql(r"SHOW VARIABLES LIKE 'power\_%'"))
     del variables["power_numa_policy"]
-    assert variables == {f"power_{name}": "ON" for name in SHORTCUTS}
+    assert variables == {"power_first_chance": "OFF"} | {f"power_{s}": "ON" for s in SHORTCUTS}
     assert sorted(dict(server.sql(r"SHOW GLOBAL STATUS LIKE 'Power\_%'"))) == [
         f"Power_{name}_{kind}" for name in SHORTCUTS for kind in ("fallbacks", "hits")
     ]

@@ -302,3 +302,9 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
+
+
+def numbers(packets):
+    """The rows of an answer whose columns are all integers."""
+    assert error_code(packets) is None, packets[-1]
+    return [tuple(map(int, row)) for row in text_rows(packets)]

@@ -15,6 +15,7 @@ namespace {
 
 struct Architecture {
   std::set<int64_t> sending, receiving;  // Numbers of system calls
+  int64_t getcpu;
   bool (*is_call)(const void *instruction);
   std::optional<Barrier> (*barrier)(const void *instruction);
 };
@@ -28,6 +29,7 @@ uint32_t word(const void *instruction) {
 const Architecture kPower{
     {334, 335},  // send, sendto
     {336, 337},  // recv, recvfrom
+    302,
     [](const void *instruction) {
       constexpr uint32_t kBl = 0x48000001, kBctrl = 0x4e800421;
       return (word(instruction) & 0xfc000001) == kBl ||
@@ -48,6 +50,7 @@ const Architecture kPower{
 const Architecture kX86{
     {44},  // sendto
     {45},  // recvfrom
+    309,
     [](const void *instruction) {
       const auto *bytes = static_cast<const uint8_t *>(instruction);
       if (bytes[0] >> 4 == 4) ++bytes;  // A REX prefix
@@ -59,6 +62,7 @@ const Architecture kX86{
 const Architecture *architecture;
 Control *control;
 uint64_t program_start, program_end;
+std::atomic<uint64_t> host_offset;  // Of the program's addresses
 std::atomic<bool> instrumenting;
 
 // Never destroyed, since other threads still run while one exits.
@@ -69,6 +73,7 @@ std::mutex tally_mutex;
 // QEMU runs each of the program's threads on one of its own.
 thread_local uint64_t last_call;
 thread_local bool has_answered;
+thread_local uint64_t wants_cpu_at;
 
 void *as_data(uint64_t number) { return reinterpret_cast<void *>(number); }
 uint64_t as_number(void *data) { return reinterpret_cast<uint64_t>(data); }
@@ -114,6 +119,11 @@ void on_access(unsigned thread, uint32_t kind, uint64_t target, void *address) {
 }
 
 void on_translation(PluginId, qemu_plugin_tb *block) {
+  const qemu_plugin_insn *first = qemu_plugin_tb_get_insn(block, 0);
+  host_offset =
+      as_number(qemu_plugin_insn_haddr(first)) - qemu_plugin_insn_vaddr(first);
+  if (!control->instrumented) return;
+
   constexpr OnExecution *kOnBarrier[] = {
       on_barrier<kHwsync>, on_barrier<kLwsync>, on_barrier<kIsync>};
   const size_t length = qemu_plugin_tb_n_insns(block);
@@ -146,9 +156,10 @@ void report() {
   control->phase = Phase::kIdle;
 }
 
-void on_system_call(PluginId, unsigned thread, int64_t number, uint64_t,
+void on_system_call(PluginId, unsigned thread, int64_t number, uint64_t first,
                     uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t,
                     uint64_t) {
+  wants_cpu_at = number == architecture->getcpu ? first : 0;
   if (architecture->sending.count(number)) {
     record(thread, [&](const Actor &) {
       tally.answered(thread, !control->aside);
@@ -163,19 +174,26 @@ void instrument(PluginId id);
 
 // Watching every access would make a server's start take minutes, so its code
 // is translated anew once a driver is ready.
-void on_system_call_end(PluginId id, unsigned, int64_t, int64_t) {
+void on_system_call_end(PluginId id, unsigned thread, int64_t, int64_t result) {
+  // A thread with a cache of its own is a thread on a CPU of its own.
+  if (wants_cpu_at != 0 && result == 0)
+    *static_cast<uint32_t *>(as_data(wants_cpu_at + host_offset)) = thread;
   if (control->phase == Phase::kWarming && !instrumenting.exchange(true))
     qemu_plugin_reset(id, instrument);
   if (control->phase == Phase::kReporting) report();
 }
 
-void instrument(PluginId id) {
-  program_start = qemu_plugin_start_code();
-  program_end = qemu_plugin_end_code();
+void watch(PluginId id) {
   qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
   qemu_plugin_register_vcpu_syscall_cb(id, on_system_call);
   qemu_plugin_register_vcpu_syscall_ret_cb(id, on_system_call_end);
+}
+
+void instrument(PluginId id) {
+  program_start = qemu_plugin_start_code();
+  program_end = qemu_plugin_end_code();
   control->instrumented = true;
+  watch(id);
 }
 
 }  // namespace
@@ -193,7 +211,7 @@ int qemu_plugin_install(PluginId id, const QemuInfo *qemu, int count,
   architecture = qemu->target_name == std::string("x86_64") ? &kX86 : &kPower;
   control = Control::open(folder);
   control->instrumented = false;  // An earlier process may have used the file.
-  qemu_plugin_register_vcpu_syscall_ret_cb(id, on_system_call_end);
+  watch(id);
   return 0;
 } catch (const std::exception &error) {
   std::fprintf(stderr, "probe: %s\n", error.what());

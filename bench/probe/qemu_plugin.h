@@ -42,6 +42,7 @@ size_t qemu_plugin_tb_n_insns(const qemu_plugin_tb *);
 qemu_plugin_insn *qemu_plugin_tb_get_insn(const qemu_plugin_tb *, size_t);
 const void *qemu_plugin_insn_data(const qemu_plugin_insn *);
 uint64_t qemu_plugin_insn_vaddr(const qemu_plugin_insn *);
+void *qemu_plugin_insn_haddr(const qemu_plugin_insn *);
 unsigned qemu_plugin_mem_size_shift(uint32_t kind);
 bool qemu_plugin_mem_is_store(uint32_t kind);
 uint64_t qemu_plugin_start_code();

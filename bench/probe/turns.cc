@@ -93,17 +93,18 @@ class Clients {
 }  // namespace
 
 int main(int argc, char **argv) try {
-  if (argc != 5 && argc != 6) {
-    std::fputs("Usage: turns FOLDER WARMUP EVENTS JOB.json [WRITER_JOB.json]\n",
-               stderr);
+  if (argc != 6 && argc != 7) {
+    std::fputs(
+        "Usage: turns FOLDER RUN_IN WARMUP EVENTS JOB.json [WRITER_JOB.json]\n",
+        stderr);
     return 2;
   }
   std::signal(SIGPIPE, SIG_IGN);
   mysql_library_init(0, nullptr, nullptr);
   Control *control = Control::open(argv[1]);
-  Clients clients(argv[4], control);
+  Clients clients(argv[5], control);
   const auto writer =
-      argc == 6 ? std::make_unique<Clients>(argv[5], control) : nullptr;
+      argc == 7 ? std::make_unique<Clients>(argv[6], control) : nullptr;
   const auto write = [&] {
     if (!writer) return;
     control->aside = true;
@@ -111,10 +112,12 @@ int main(int argc, char **argv) try {
     control->aside = false;
   };
 
+  // The server first builds what it then only reads, which is not tracked.
+  clients.run(std::stoull(argv[2]), [] {});
   control->start_warming();
-  clients.run(std::stoull(argv[2]), write);
+  clients.run(std::stoull(argv[3]), write);
   control->phase = Phase::kCounting;
-  const Counts counts = clients.run(std::stoull(argv[3]), write);
+  const Counts counts = clients.run(std::stoull(argv[4]), write);
   control->report();
   std::printf("%" PRIu64 " %" PRIu64 "\n", counts.events, counts.queries);
 } catch (const std::exception &error) {

@@ -3,6 +3,7 @@
 // unmeasured.
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/socket.h>
 
 #include <cstdlib>
@@ -15,7 +16,7 @@ struct alignas(128) Line {
   volatile long words[16];
 };
 
-Line padded[kThreads], adjacent, read_only, straddled[2], *on_heap;
+Line padded[kThreads], of_cpus[64], adjacent, read_only, straddled[2], *on_heap;
 alignas(128) std::atomic<long> counter;
 alignas(128) pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
@@ -28,6 +29,8 @@ MODE(true_sharing) { counter.fetch_add(1, std::memory_order_relaxed); }
 MODE(false_sharing) { adjacent.words[4 * me] = 1; }
 MODE(read_then_write) { adjacent.words[0] = adjacent.words[0] + 1; }
 MODE(heap) { on_heap->words[0] = 1; }
+
+MODE(by_cpu) { of_cpus[sched_getcpu() % 64].words[0] = 1; }
 
 MODE(one_writer) {
   if (me == 0) adjacent.words[0] = 1;
@@ -93,6 +96,7 @@ int main(int argc, char **argv) {
   CHOICE(false_sharing);
   CHOICE(read_then_write);
   CHOICE(heap);
+  CHOICE(by_cpu);
   CHOICE(one_writer);
   CHOICE(straddling);
   CHOICE(locking);

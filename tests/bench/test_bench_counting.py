@@ -54,6 +54,7 @@ def as_count(tally, events=QUERIES):
     ("mode", "lines", "upgrades"),
     [
         ("unshared", [], 0),
+        ("by_cpu", [], 0),
         ("false_sharing", [(["adjacent"], 100, 100)], 0),
         ("read_then_write", [(["adjacent"], 200, 100)], 100),
         ("one_writer", [(["adjacent"], 100, 25)], 25),

@@ -12,9 +12,11 @@ from pathlib import Path
 OUTCOME = re.compile(r"^\[ *\d+%\] (\S+).*?\[ (skipped|pass|fail) \]", re.MULTILINE)
 PRECEDENCE = ["skipped", "pass", "fail"]
 HITS = re.compile(r"Shortcut (\w+): (\d+) hits")
+COUNTED = re.compile(r"^Counted (\w+): (\d+)$", re.MULTILINE)
 LEFTOVER = re.compile(r"MTR's internal check of the test case '(\S+)' failed")
 # The suite turns every instrument on, and read_ahead leaves instrumented sockets alone.
 READ_AHEAD = "--mysqld=--loose-performance-schema-instrument=wait/io/socket/%=OFF"
+FIRST_CHANCE = "--mysqld=--loose-power-first-chance"
 # Many tests start a mysqld that refuses root, or rely on file permissions.
 AS_PLAIN_USER = ["unshare", "--map-user=1000", "--map-group=1000"] if os.geteuid() == 0 else []
 BINARIES = ["runtime_output_directory", "plugin_output_directory", "library_output_directory"]
@@ -27,8 +29,12 @@ def read_list(path):
     return {name.strip(): reason.strip() for name, _, reason in pairs}
 
 
+NOTICE_OUR_OPTIONS = read_list(Path(__file__).with_name("notice-our-options.txt"))
+
+
 class Suite:
-    def __init__(self, source_tree, build_tree):
+    def __init__(self, source_tree, build_tree, native_tools=None):
+        """A cross-built server needs the `native_tools` of another build tree."""
         self.tests = source_tree / "mysql-test"
         server = (build_tree / "bin/mysqld").read_bytes()
         self.folder = build_tree.parent / "mtr" / hashlib.sha256(server).hexdigest()[:12]
@@ -37,26 +43,33 @@ class Suite:
         for earlier in self.folder.parent.glob("*/build"):
             shutil.rmtree(earlier)
         for name in [*BINARIES, "share", "scripts", "Docs"]:
-            shutil.copytree(
-                build_tree / name, self.binaries / name, symlinks=True, copy_function=os.link
-            )
+            is_servers = name == "plugin_output_directory" or not native_tools
+            source = (build_tree if is_servers else native_tools) / name
+            shutil.copytree(source, self.binaries / name, symlinks=True, copy_function=os.link)
+        if native_tools:
+            mysqld = self.binaries / "runtime_output_directory/mysqld"
+            mysqld.unlink()
+            shutil.copy(build_tree.parent / "emulated/bin/mysqld", mysqld)
         (self.binaries / "library_output_directory/plugin").unlink()
         for link, folder in zip(["bin", "library_output_directory/plugin", "lib"], BINARIES):
             (self.binaries / link).symlink_to(self.binaries / folder)
 
+    def forget(self, part):
+        (self.folder / f"{part}.log").unlink(missing_ok=True)
+
     def run_whole(self, part, arguments, skip):
-        """As run(). A test that turns every instrument on again is repeated without READ_AHEAD,
-        as the suite takes that for a leftover."""
+        """As run(), and then without our options for the tests that notice them. The suite takes
+        it for a leftover when a test turns the instruments of READ_AHEAD on again."""
         outcomes, hits, log = self.run(part, arguments, skip, AS_PLAIN_USER)
-        leftovers = set(LEFTOVER.findall(log.read_text(errors="replace")))
-        again = [name for name in sorted(leftovers) if outcomes.get(name) == "fail"]
-        if again and READ_AHEAD in arguments:
-            options = [each for each in arguments if each != READ_AHEAD]
-            outcomes, _, _ = self.run(part, [*options, *again], skip, AS_PLAIN_USER)
+        noticing = {*LEFTOVER.findall(log.read_text(errors="replace")), *NOTICE_OUR_OPTIONS}
+        again = [name for name in sorted(noticing) if outcomes.get(name) == "fail"]
+        options = [each for each in arguments if each not in (READ_AHEAD, FIRST_CHANCE)]
+        if again and options != arguments:
+            return self.run(part, [*options, *again], skip, AS_PLAIN_USER)
         return outcomes, hits, log
 
     def run(self, part, arguments, skip, launcher=()):
-        """Returns the outcome of each test, and the hits of each shortcut in this run."""
+        """Returns the outcome of each test, and the hits of each shortcut, of all runs so far."""
         log = self.folder / f"{part}.log"
         log.touch()
         done = [name for name, outcome in self.outcomes(log).items() if outcome != "fail"]
@@ -76,11 +89,13 @@ class Suite:
         environment = {**os.environ, "MTR_BINDIR": str(self.binaries)}
         with log.open("a") as output:
             subprocess.run(command, cwd=self.tests, env=environment, stdout=output, stderr=output)
-        hits = Counter()
-        for error_log in var.rglob("mysqld.*.err"):
-            for name, count in HITS.findall(error_log.read_text(errors="replace")):
-                hits[name] += int(count)
+            for error_log in var.rglob("mysqld.*.err"):
+                for name, count in HITS.findall(error_log.read_text(errors="replace")):
+                    print(f"Counted {name}: {count}", file=output)
         shutil.rmtree(var, ignore_errors=True)
+        hits = Counter()
+        for name, count in COUNTED.findall(log.read_text(errors="replace")):
+            hits[name] += int(count)
         return self.outcomes(log), hits, log
 
     @staticmethod

@@ -201,6 +201,22 @@ LIGHT_PATCHES = {
         "rmw version=0>1, lwsync, store deleted=yes",
         "load deleted=yes, acquire, load version=0",
     ),
+    "light-pfs-lock: a record is shown before it is filled": Model(
+        "state=dirty record=old",
+        "store record=new, lwsync, store state=allocated",
+        "load state=allocated, acquire, load record=old",
+    ),
+    "light-pfs-lock: a half-edited record passes as stable": Model(
+        "state=allocated record=old",
+        "store state=dirty, lwsync, store record=new",
+        "load record=new, lwsync, load state=allocated",
+    ),
+    "light-pfs-lock: the next owner's edit passes as the last one's record": Model(
+        "state=allocated record=old",
+        "store state=free",
+        "load state=free, (acquire), lwsync, rmw state=free>dirty, store record=new",
+        "load record=new, lwsync, load state=allocated",
+    ),
     # Both barriers are the latch's own.
     "light-kill-poll: an earlier KILL is missed": Model(
         "killed=no latch=held",
@@ -209,4 +225,70 @@ LIGHT_PATCHES = {
     ),
 }
 
-MODELS = {**MUTEX, **RW_LOCK, **ORDER_PATCHES, **LIGHT_PATCHES}
+# Where a variable is named after a mutex, the barriers around it are that mutex's own.
+SCALE_PATCHES = {
+    "per-cpu: a part is used before it is built": Model(
+        "slot=none part=empty",
+        "store part=built, lwsync, store slot=part",
+        "load slot=part, acquire, load part=empty",
+    ),
+    "per-cpu: a part that a visit missed does not see the visitor's flag": Model(
+        "flag=clear growth_mutex=held slot=none",
+        "store flag=set, lwsync, store growth_mutex=free",
+        "rmw growth_mutex=free>taken, (acquire), lwsync, store slot=part",
+        "load slot=part, acquire, load flag=clear",
+    ),
+    "parked-locks: a lock is parked after its recall": Model(
+        "obtrusive=no cpu_mutex=held",
+        "rmw obtrusive=no>yes, lwsync, store cpu_mutex=free",
+        "rmw cpu_mutex=free>taken, acquire, load obtrusive=no",
+    ),
+    "parked-tables: an outdated table is parked once parking resumes": Model(
+        "version=current recalled=yes",
+        "store version=old, lwsync, store recalled=no",
+        "load recalled=no, acquire, load version=current",
+    ),
+    "shared-snapshot: a reader takes old ids for the new version": Model(
+        "version=odd ids=old",
+        "store ids=new, lwsync, store version=even",
+        "load version=even, acquire, load ids=old",
+    ),
+    "shared-snapshot: a reader takes new ids for the old version": Model(
+        "version=even ids=old",
+        "store version=odd, lwsync, store ids=new",
+        "load ids=new, lwsync, load version=even",
+    ),
+    "shared-snapshot: a view lets purge pass a commit that it does not see": Model(
+        "version=old first_unfinished=old",
+        "store version=new, lwsync, store first_unfinished=new",
+        "load first_unfinished=new, acquire, load version=old",
+    ),
+    "shared-snapshot: a view that purge found closed opens on an older state": Model(
+        "version=old view_mutex=held",
+        "store version=new",
+        "load version=new, lwsync, store view_mutex=free",
+        "rmw view_mutex=free>taken, acquire, load version=old",
+    ),
+    "leaf-map: a half-built copy is searched": Model(
+        "slot=none keys=empty",
+        "store keys=copied, lwsync, rmw slot=none>copy",
+        "load slot=copy, acquire, load keys=empty",
+    ),
+    "leaf-map: a search finds a copy after the wait for searches": Model(
+        "slot=copy cpu_mutex=held",
+        "rmw slot=copy>none, lwsync, store cpu_mutex=free",
+        "rmw cpu_mutex=free>taken, acquire, load slot=copy",
+    ),
+    "leaf-map: a copy is read after it is freed": Model(
+        "keys=whole cpu_mutex=held",
+        "load keys=freed, lwsync, store cpu_mutex=free",
+        "rmw cpu_mutex=free>taken, branch, store keys=freed",
+    ),
+    "leaf-map: an evicted block passes as a leaf": Model(
+        "clock=old block_mutex=held",
+        "store clock=new, lwsync, store block_mutex=free",
+        "rmw block_mutex=free>taken, acquire, load clock=old",
+    ),
+}
+
+MODELS = {**MUTEX, **RW_LOCK, **ORDER_PATCHES, **LIGHT_PATCHES, **SCALE_PATCHES}

@@ -115,7 +115,10 @@ class _Turns(Native):
         warmup = max(each, round(4 * self._plan.dataset.tables * len(events) / length), 2)
         # The writer's job comes first, so that the readers' job allows for its changes.
         writers = [self._job(WRITER_CASE, writer)] if writer else []
-        sizes = [str(rounds * case.connections) for rounds in (warmup, each)]
+        dataset = self._plan.dataset
+        # Enough to visit every leaf, and every table from every connection.
+        run_in = round(dataset.tables * max(dataset.rows / 10, 12 * case.connections) / length)
+        sizes = map(str, [run_in, warmup * case.connections, each * case.connections])
         output = processes.run(
             [self._turns, self._folder, *sizes, self._job(case, login), *writers],
             env={"MYSQL_PWD": login.password},

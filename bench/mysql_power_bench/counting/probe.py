@@ -14,6 +14,7 @@ from .symbols import Symbols
 
 SOURCES = paths.BENCH / "probe"
 BARRIERS = ("hwsync", "lwsync", "isync")
+ARENAS = 768  # jemalloc's number for 192 CPUs
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Probe:
         self.folder = folder
         self.wrapper = [
             *emulation.qemu_with_plugins(architecture, power_cpu),
+            # Allocators size themselves by the number of CPUs.
+            *("-E", f"MALLOC_CONF=narenas:{ARENAS}", "-E", f"MALLOC_ARENA_MAX={ARENAS}"),
             *("-plugin", ",".join(setting.replace(",", ",,") for setting in settings)),
         ]
 
