@@ -6,7 +6,11 @@ import subprocess
 import pytest
 from conftest import BASEDIR, REFERENCE, ROOT, full_only
 
+from mysql_power_bench.accounts import KINDS
+
 pytestmark = full_only
+PROTOCOLS = "--protocol=prepared --protocol=text"
+ACCOUNTS = " ".join(f"--account={kind}" for kind in KINDS)
 
 
 @pytest.fixture
@@ -29,8 +33,8 @@ def count(tmp_path, report):
 @pytest.mark.parametrize(
     ("most", "arguments"),
     [
-        (8, "--protocol=prepared,text --account=root,database,table,column,role"),
-        (8, "--protocol=prepared,text --tables=8 --connections=4,192"),
+        (8, f"{PROTOCOLS} {ACCOUNTS}"),
+        (8, f"{PROTOCOLS} --tables=8 --connections=4,192"),
         (8, "--rows=100000 --connections=4,192"),
         (8, "--writer=open --connections=4,192"),
         (12, "--writer=running --connections=4,192"),

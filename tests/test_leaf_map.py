@@ -64,11 +64,7 @@ def remove_passing_rows(server, session):
 def resize(server, size):
     server.sql(f"SET GLOBAL innodb_buffer_pool_size = {size}")
     wait_until(lambda: counter(server, "Innodb_buffer_pool_resize_status_code") == 0)
-    wait_until(lambda: counter(server, "Innodb_buffer_pool_pages_total") in about(size >> 14))
-
-
-def about(pages):
-    return range(pages - 8, pages + 8)
+    assert abs(counter(server, "Innodb_buffer_pool_pages_total") - (size >> 14)) < 8
 
 
 @pytest.fixture(scope="module")
@@ -191,8 +187,8 @@ def test_gaps_are_locked_as_after_a_descent(server, session):
 @pytest.mark.parametrize("point", ["leaf_map_has_block", "leaf_map_fixed_block"])
 def test_a_leaf_splits_and_merges_under_a_search(server, session, point):
     with Wire(server, database="d") as reader:
-        reader.run("SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED")
-        with stopped_at(server, reader, point, lookup(MIDDLE)) as answer:
+        # A read view would hold purge back.
+        with stopped_at(server, reader, point, lookup(MIDDLE) + " FOR SHARE") as answer:
             # Without the map, since learning would wait for the search that is stopped.
             session.run("SET GLOBAL power_leaf_map = OFF", insert("t", passing_rows(1000), 1))
             remove_passing_rows(server, session)
@@ -221,12 +217,10 @@ def test_a_leaf_is_evicted_under_a_search(server, session):
 @debug_only
 def test_resizing_waits_for_a_search_that_has_a_block(server, session):
     with Wire(server, database="d") as reader, ThreadPoolExecutor(1) as pool:
-        reader.run("SET SESSION TRANSACTION ISOLATION LEVEL READ UNCOMMITTED")
         with stopped_at(server, reader, "leaf_map_has_block", lookup(MIDDLE)) as answer:
-            pages = counter(server, "Innodb_buffer_pool_pages_total")
             resized = pool.submit(resize, server, 64 << 20)
             session.run("DO SLEEP(3)")
-            assert counter(server, "Innodb_buffer_pool_pages_total") == pages
+            assert not resized.done()
         resized.result()
     assert numbers(answer.result()) == [(MIDDLE, 0)]
     resize(server, 32 << 20)

@@ -17,12 +17,22 @@ LONG_PARTS = {
     **{name: [f"--suite={name}", READ_AHEAD, FIRST_CHANCE] for name in ["main", "innodb"]},
     "main-prepared": ["--suite=main", "--ps-protocol", FIRST_CHANCE],
     "locks": [*read_list(HERE / "locks.txt"), FIRST_CHANCE],
+    # These hand a client's socket, with what was read ahead from it, over to the group.
+    "group": [
+        "gr_add_node_with_same_local_address",
+        "gr_gcs_psi_threads_mysql",
+        "gr_ssl_tls13_mysql",
+        "--suite=group_replication",
+        "--mysqld=--loose-group-replication-communication-stack=MYSQL",
+        READ_AHEAD,
+    ],
 }
 MUST_ENTER = {
     "main": ["text_lookup", "read_ahead", "parked_tables"],
     "main-prepared": ["prepared_lookup"],
     "innodb": ["text_lookup", "leaf_map", "shared_snapshot"],
     "locks": ["parked_locks", "parked_tables"],
+    "group": ["read_ahead"],
 }
 
 native_only = pytest.mark.skipif(IS_EMULATED, reason="an emulated server runs a sample")
