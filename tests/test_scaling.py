@@ -32,15 +32,17 @@ def admin(server):
     server.sql("DROP DATABASE d")
 
 
+def thread_of(server, session):
+    threads = f"performance_schema.threads WHERE PROCESSLIST_ID = {session.id}"
+    return server.sql(f"SELECT THREAD_OS_ID FROM {threads}")[0][0]
+
+
 def run_on_every_cpu(server, statement, times=EACH):
     """Moves a session's thread from CPU to CPU, so that each of them has a share."""
 
     def run(first_cpu):
         with Wire(server, database="d") as session:
-            [(thread,)] = server.sql(
-                "SELECT THREAD_OS_ID FROM performance_schema.threads "
-                f"WHERE PROCESSLIST_ID = {session.id}"
-            )
+            thread = thread_of(server, session)
             for cpu in (first_cpu, cpus[0]):
                 os.sched_setaffinity(thread, {cpu})
                 session.run(*[statement] * (times // 2))
@@ -166,6 +168,16 @@ def test_nothing_parked_is_shown_as_in_use(server, admin):
     assert server.sql("SHOW OPEN TABLES FROM d") == [("d", "t", 0, 0)]
     admin.run("SET lock_wait_timeout = 30", "FLUSH TABLES")
     assert server.sql("SHOW OPEN TABLES FROM d") == []
+
+
+def test_a_session_that_moves_to_another_cpu_does_not_open_its_table_again(server, admin):
+    thread, cpus = thread_of(server, admin), os.sched_getaffinity(0)
+    for cpu in sorted(cpus):
+        os.sched_setaffinity(thread, {cpu})
+        admin.run(*[LOOKUP] * 50)
+    os.sched_setaffinity(thread, cpus)
+    handles = "SELECT COUNT(*) FROM performance_schema.table_handles WHERE OBJECT_NAME = 't'"
+    assert server.sql(handles) == [(1,)]
 
 
 def test_readers_neither_starve_ddl_nor_use_a_table_from_before_it(server, admin):

@@ -235,7 +235,7 @@ SCALE_PATCHES = {
     "per-cpu: a part that a visit missed does not see the visitor's flag": Model(
         "flag=clear growth_mutex=held slot=none",
         "store flag=set, lwsync, store growth_mutex=free",
-        "rmw growth_mutex=free>taken, (acquire), lwsync, store slot=part",
+        "rmw growth_mutex=free>taken, (acquire), (lwsync), store slot=part",
         "load slot=part, acquire, load flag=clear",
     ),
     "parked-locks: a lock is parked after its recall": Model(
