@@ -186,13 +186,12 @@ def test_gaps_are_locked_as_after_a_descent(server, session):
 @debug_only
 @pytest.mark.parametrize("point", ["leaf_map_has_block", "leaf_map_fixed_block"])
 def test_a_leaf_splits_and_merges_under_a_search(server, session, point):
-    with Wire(server, database="d") as reader:
-        # A read view would hold purge back.
-        with stopped_at(server, reader, point, lookup(MIDDLE) + " FOR SHARE") as answer:
-            # Without the map, since learning would wait for the search that is stopped.
-            session.run("SET GLOBAL power_leaf_map = OFF", insert("t", passing_rows(1000), 1))
-            remove_passing_rows(server, session)
-            session.run("UPDATE t SET v = 7", "SET GLOBAL power_leaf_map = ON")
+    locking = lookup(MIDDLE) + " FOR SHARE"  # A read view would hold purge back.
+    with Wire(server, database="d") as reader, stopped_at(server, reader, point, locking) as answer:
+        # Without the map, since learning would wait for the search that is stopped.
+        session.run("SET GLOBAL power_leaf_map = OFF", insert("t", passing_rows(1000), 1))
+        remove_passing_rows(server, session)
+        session.run("UPDATE t SET v = 7", "SET GLOBAL power_leaf_map = ON")
     assert numbers(answer.result()) == [(MIDDLE, 7)]
 
 
