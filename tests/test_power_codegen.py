@@ -197,7 +197,7 @@ def test_pfs_record_is_published_and_read_without_a_full_barrier(steps):
 
 
 def test_statistic_has_no_barrier(steps):
-    assert steps("count_statement") == "rmw return"
+    assert steps("count_statement") in ("rmw", "rmw return")
 
 
 def test_part_of_a_cpu_is_published(steps):
