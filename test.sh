@@ -79,7 +79,9 @@ done
 
 cd "$ROOT"
 goes_on=0
-[[ $full$variant$emulated$# != 1patched00 ]] || goes_on=1
+if ((full && !emulated && $# == 0)) && [[ $variant == patched ]]; then
+  goes_on=1
+fi
 if ((emulated)); then
   ./build.sh --dev --tests --prefix "$CACHE/native-tools" >/dev/null # For MySQL's own suite
 elif [[ $variant != *-sanitize ]]; then

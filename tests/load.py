@@ -9,13 +9,13 @@ from wire import Wire
 
 
 @contextmanager
-def meanwhile(server, *steps):
+def meanwhile(server, *steps, user="root", database="d"):
     """Repeats each step(session, random) on a connection of its own, until the block ends."""
     stop = Event()
 
     def repeat(seed, step):
         random = Random(seed)
-        with Wire(server, database="d") as session:
+        with Wire(server, user=user, database=database) as session:
             step(session, random)
             while not stop.is_set():
                 step(session, random)

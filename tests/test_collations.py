@@ -62,6 +62,7 @@ def test_key_partitioning_puts_rows_where_utf8mb3_does(sql):
 @pytest.mark.parametrize("charset", ["utf8mb4", "latin1"])
 def test_char_values_lose_their_padding_and_nothing_else(sql, charset):
     values = [" " * gap + "x" * length for gap in (0, 31, 32, 64) for length in (0, 1, 32, 33, 100)]
+    values += ["€" * length for length in (66, 67, 150, 200)]  # In UTF-8, more bytes than CHAR(200)
     sql(f"CREATE TABLE d.{charset}_padded (id INT PRIMARY KEY, s CHAR(200) CHARSET {charset})")
     rows = ", ".join(f"({number}, '{value}')" for number, value in enumerate(values))
     sql(f"INSERT INTO d.{charset}_padded VALUES {rows}")

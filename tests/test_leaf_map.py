@@ -1,6 +1,7 @@
 """A search through copies of the inner pages finds what a descent finds, whatever has changed."""
 
 import itertools
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -35,6 +36,12 @@ def read_all(session, value=0):
     assert numbers(session.query(f"{joined} WHERE a.id % {STEP} = 0")) == [(ROWS, value, value)]
 
 
+def learn(session, value=0):
+    """A page is copied by chance, and its children after it."""
+    for _ in range(4):
+        read_all(session, value)
+
+
 def read_some(session, random):
     id_ = STEP * random.randrange(1, ROWS - 1)
     lasting = f"SELECT id, v FROM t WHERE id % {STEP} = 0 AND name"
@@ -55,10 +62,14 @@ def passing_rows(first):
     return [id_ for id_ in range(first, first + 30 * STEP) if id_ % STEP]
 
 
+def metric(server, name):
+    metrics = "information_schema.INNODB_METRICS"
+    return server.sql(f"SELECT COUNT FROM {metrics} WHERE NAME = '{name}'")[0][0]
+
+
 def remove_passing_rows(server, session):
     session.run(f"DELETE FROM t WHERE id % {STEP} <> 0")
-    history = "SELECT COUNT FROM information_schema.INNODB_METRICS WHERE NAME = '{}'"
-    wait_until(lambda: server.sql(history.format("trx_rseg_history_len")) == [(0,)])
+    wait_until(lambda: metric(server, "trx_rseg_history_len") == 0)
 
 
 def resize(server, size):
@@ -71,7 +82,6 @@ def resize(server, size):
 def server(start_module_server):
     return start_module_server(
         *SMALL_POOL,
-        "--power-first-chance",
         "--skip-log-bin",
         "--innodb-purge-rseg-truncate-frequency=1",
         "--innodb-monitor-enable=index_page_%",
@@ -83,17 +93,12 @@ def session(server):
     with Wire(server) as session:
         session.run("CREATE DATABASE d", "USE d")
         create(session)
-        read_all(session)
+        learn(session)
         before = shortcut_hits(server)["leaf_map"]
         read_all(session)
         assert shortcut_hits(server)["leaf_map"] > before + ROWS / 2
         yield session
     server.sql("DROP DATABASE d")
-
-
-def metric(server, name):
-    metrics = "information_schema.INNODB_METRICS"
-    return server.sql(f"SELECT COUNT FROM {metrics} WHERE NAME = '{name}'")[0][0]
 
 
 def test_reads_beside_splits_and_merges(server, session):
@@ -111,7 +116,7 @@ def test_reads_beside_splits_and_merges(server, session):
 def test_a_freed_leaf_that_still_has_its_rows_is_not_used(server, session):
     """Merging copies rows to a neighbour, and the page that they leave keeps them."""
     session.run(insert("t", passing_rows(1000), 1))
-    read_all(session)
+    learn(session)
     session.run("SET GLOBAL power_leaf_map = OFF")
     remove_passing_rows(server, session)
     session.run("UPDATE t SET v = 7", "SET GLOBAL power_leaf_map = ON")
@@ -141,35 +146,46 @@ def test_reads_beside_ddl(server, session):
             read_all(session)
 
 
-def test_an_imported_tablespace_replaces_pages_that_are_still_in_the_pool(server, session):
-    file = server.datadir / "d/t.ibd"
-    session.run("FLUSH TABLES t FOR EXPORT")
-    exported = {path: path.read_bytes() for path in (file, file.with_suffix(".cfg"))}
-    session.run("UNLOCK TABLES", "UPDATE t SET v = 7")
-    read_all(session, 7)
-    session.run("ALTER TABLE t DISCARD TABLESPACE")
-    for path, content in exported.items():
-        path.write_bytes(content)
-    session.run("ALTER TABLE t IMPORT TABLESPACE")
-    read_all(session, 0)
+def test_an_imported_tablespace_brings_other_rows_in_another_format(server, session):
+    """A dropped ninth column that may be NULL leaves a second byte of flags in each key."""
+    for table, nullable, width in (("source", 9, 4000), ("target", 8, 4001)):
+        columns = "".join(f", c{number} INT" for number in range(nullable))
+        session.run(
+            f"CREATE TABLE {table} (name VARBINARY(800) PRIMARY KEY, pad BLOB NOT NULL{columns})",
+            f"INSERT INTO {table} (name, pad) SELECT LEFT(name, 100), SPACE({width}) FROM t",
+        )
+    joined = "t STRAIGHT_JOIN target ON target.name = LEFT(t.name, 100)"
+    read = f"SELECT SUM(LENGTH(target.pad)) FROM {joined}"
+    session.run(*[read] * 4, "ALTER TABLE target DISCARD TABLESPACE")
+    session.run("ALTER TABLE source DROP c8, ALGORITHM = INSTANT", "FLUSH TABLES source FOR EXPORT")
+    for kind in ("ibd", "cfg"):
+        shutil.copy(server.datadir / f"d/source.{kind}", server.datadir / f"d/target.{kind}")
+    session.run("UNLOCK TABLES", "ALTER TABLE target IMPORT TABLESPACE")
+    # Stale keys are misread where page numbers are high, and misses soon replace them.
+    for where, rows in ((f"t.id >= {ROWS * STEP // 2}", ROWS // 2), ("TRUE", ROWS)):
+        assert numbers(session.query(f"{read} WHERE {where}")) == [(4000 * rows,)]
 
 
 def test_a_tree_that_grows_from_one_page_and_shrinks_back(server, session):
     session.run("TRUNCATE t")
     ids = iter(range(0, ROWS * STEP, STEP))
     while batch := list(itertools.islice(ids, 100)):
-        assert numbers(session.query(lookup(batch[0]))) == []
+        for id_ in batch:
+            assert numbers(session.query(lookup(id_))) == []
         session.run(insert("t", batch, 0))
-    read_all(session)
+        for id_ in batch:
+            assert numbers(session.query(lookup(id_))) == [(id_, 0)]
+    learn(session)
     session.run(f"UPDATE t SET id = id + 1 WHERE id > {STEP}")
     remove_passing_rows(server, session)
     assert [numbers(session.query(lookup(id_))) for id_ in (STEP, 500)] == [[(STEP, 0)], []]
 
 
-def test_gaps_are_locked_as_after_a_descent(server, session):
+@pytest.mark.parametrize("first", [0, STEP // 2], ids=["present", "absent"])
+def test_gaps_are_locked_as_after_a_descent(server, session, first):
     def locks():
         session.run("BEGIN")
-        for id_ in range(0, 40 * STEP, STEP // 2):
+        for id_ in range(first, 40 * STEP, STEP):
             session.run(lookup(id_) + " FOR UPDATE")
         found = server.sql("SELECT LOCK_MODE, LOCK_DATA FROM performance_schema.data_locks")
         session.run("ROLLBACK")
@@ -185,12 +201,17 @@ def test_gaps_are_locked_as_after_a_descent(server, session):
 
 @debug_only
 @pytest.mark.parametrize("point", ["leaf_map_has_block", "leaf_map_fixed_block"])
-def test_a_leaf_splits_and_merges_under_a_search(server, session, point):
+@pytest.mark.parametrize("change", ["splits", "merges"])
+def test_a_leaf_splits_or_merges_under_a_search(server, session, point, change):
     locking = lookup(MIDDLE) + " FOR SHARE"  # A read view would hold purge back.
     with Wire(server, database="d") as reader, stopped_at(server, reader, point, locking) as answer:
         # Without the map, since learning would wait for the search that is stopped.
-        session.run("SET GLOBAL power_leaf_map = OFF", insert("t", passing_rows(1000), 1))
-        remove_passing_rows(server, session)
+        session.run("SET GLOBAL power_leaf_map = OFF")
+        if change == "splits":
+            session.run(insert("t", passing_rows(1000), 1))
+        else:
+            session.run(f"UPDATE t SET id = id + 1 WHERE id % {5 * STEP} <> 0 AND id < 2000")
+            remove_passing_rows(server, session)
         session.run("UPDATE t SET v = 7", "SET GLOBAL power_leaf_map = ON")
     assert numbers(answer.result()) == [(MIDDLE, 7)]
 

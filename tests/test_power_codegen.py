@@ -29,23 +29,17 @@ STEPS = {
 }
 ACQUIRE = "(isync|lwsync)"
 
-HEADER_PROBES = """
-#include "univ.i"
-
-#include "my_atomic.h"
+# Inline code needs a caller. Each patch has its own, so that a part of the series can be tested.
+HEADER_PROBES = [
+    """
 #include "my_rcu_lock.h"
-#include "os0event.h"
-#include "sql/power/per_cpu.h"
-#include "sql/power/statistic.h"
-#include "storage/perfschema/pfs_lock.h"
-#include "ut0seq_lock.h"
-#include "ut0sequence_lock.h"
-
 using Rcu = MyRcuLock<int>;
 const int *rcu_enter(Rcu &lock) { return lock.rcu_read(); }
 void rcu_leave(Rcu &lock) { lock.rcu_end_read(); }
 void rcu_replace(Rcu &lock, int *value) { lock.write_wait_and_delete(value); }
-
+""",
+    """
+#include "storage/perfschema/pfs_lock.h"
 void pfs_edit(pfs_lock &lock, int &record) {
   pfs_dirty_state state;
   lock.allocated_to_dirty(&state);
@@ -65,17 +59,29 @@ int pfs_read(pfs_lock &lock, volatile int &record) {
   const int value = record;
   return value * lock.end_optimistic_lock(&state);
 }
-
+""",
+    """
+#include "sql/power/statistic.h"
 void count_statement(power::Statistic &statistic) { statistic++; }
+""",
+    """
+#include "sql/power/per_cpu.h"
 int *own_part(power::Per_cpu<int> &parts) { return &parts.local(); }
-
+""",
+    """
+#include "ut0sequence_lock.h"
 void sequence_write(ut::Sequence_lock &lock, volatile int &value) {
   lock.write([&] { value = 1; });
 }
 bool sequence_read(ut::Sequence_lock &lock, volatile int &value) {
   return lock.try_read([&] { [[maybe_unused]] const int copy = value; }).has_value();
 }
-
+""",
+    """
+#include "univ.i"
+#include "my_atomic.h"
+#include "os0event.h"
+#include "ut0seq_lock.h"
 void spin_on_event(os_event_t event, std::atomic<bool> &done) {
   os_event_wait_for(event, 1000, {}, [&](bool) { return done.load(); });
 }
@@ -89,19 +95,18 @@ void spin_lock_free(std::atomic<bool> &done) {
 int spin_on_seq_lock(ut::Seq_lock<std::atomic<int>> &lock) {
   return lock.read([](auto &value) { return value.load(); });
 }
-"""
+""",
+]
 
 LAYOUT_PROBE = """
 #include "univ.i"
 
-#include "buf0buf.h"
 #include "lf.h"
 #include "read0types.h"
 #include "storage/perfschema/pfs_instr.h"
 #include "temptable/constants.h"
 
 static_assert(sizeof(LF_PINS) == LINE);
-static_assert(sizeof(buf_block_t) == 3 * 128);
 static_assert(alignof(PFS_thread) == LINE);
 static_assert(sizeof(PFS_cacheline_atomic_uint64) == LINE);
 static_assert(sizeof(ReadView::pad1) + sizeof(ReadView::m_view_list) == LINE);
@@ -135,11 +140,15 @@ def flags(source_tree, build_tree, work):
 @pytest.fixture(params=COMPILERS)
 def steps(request, source_tree, flags, work):
     """steps(function, path): the STEPS of a function in a source file, or in HEADER_PROBES."""
-    probes = work / "probes.cc"
-    probes.write_text(HEADER_PROBES)
 
-    def find(function, path=None):
-        source = source_tree / path if path else probes
+    def probe_with(function):
+        [number] = (i for i, probe in enumerate(HEADER_PROBES) if f"{function}(" in probe)
+        source = work / f"probe{number}.cc"
+        source.write_text(HEADER_PROBES[number])
+        return source
+
+    def find(function, path=None, caller=None):
+        source = source_tree / path if path else probe_with(caller or function)
         functions = disassemble((*COMPILERS[request.param], *flags), source, work)
         found = [code for name, code in functions.items() if f"{function}(" in name]
         assert found, f"{source} has no function {function}"
@@ -202,7 +211,7 @@ def test_statistic_has_no_barrier(steps):
 
 def test_part_of_a_cpu_is_published(steps):
     assert re.search(f"load {ACQUIRE}", steps("own_part"))
-    assert "lwsync store" in steps("::add")
+    assert "lwsync store" in steps("::add", caller="own_part")
 
 
 def test_sequence_lock_brackets_its_values(steps):
@@ -292,6 +301,12 @@ def test_layouts_follow_the_cache_line(flags, tmp_path, compiler, line):
     probe = tmp_path / "layout.cc"
     probe.write_text(LAYOUT_PROBE)
     run(*compiler, *flags, f"-DLINE={line}", "-fno-access-control", "-fsyntax-only", probe)
+
+
+def test_block_fills_whole_cache_lines(flags, tmp_path):
+    probe = tmp_path / "block.cc"
+    probe.write_text('#include "buf0buf.h"\nstatic_assert(sizeof(buf_block_t) == 3 * 128);\n')
+    run(*COMPILERS["gcc"], *flags, "-fsyntax-only", probe)
 
 
 def test_unknown_cache_line_is_taken_to_be_128_bytes(flags, tmp_path):

@@ -1,8 +1,6 @@
 """A privilege that was found just before a REVOKE does not outlive it."""
 
-from concurrent.futures import ThreadPoolExecutor
-from threading import Event
-
+from load import meanwhile
 from wire import Wire, error_code
 
 QUERY = "SELECT id FROM d.t"
@@ -10,14 +8,7 @@ QUERY = "SELECT id FROM d.t"
 
 def test_a_database_privilege_found_during_revoke_is_not_cached(start_server):
     server = start_server("--skip-log-bin")
-    stop = Event()
-
-    def keep_asking():
-        with Wire(server, user="reader") as session:
-            while not stop.is_set():
-                session.query(QUERY)
-
-    with Wire(server) as admin, ThreadPoolExecutor() as pool:
+    with Wire(server) as admin:
         admin.run(
             "CREATE DATABASE d",
             "CREATE TABLE d.t (id INT)",
@@ -28,14 +19,12 @@ def test_a_database_privilege_found_during_revoke_is_not_cached(start_server):
             "SELECT i + 1 FROM n WHERE i < 4000) SELECT '%', CONCAT('other', i), 'reader' FROM n",
             "FLUSH PRIVILEGES",
         )
-        readers = [pool.submit(keep_asking) for _ in range(4)]
-        try:
-            with Wire(server, user="reader") as session:
-                for _ in range(300):
-                    admin.run("GRANT SELECT ON d.* TO reader", "REVOKE SELECT ON d.* FROM reader")
-                    for _ in range(3):
-                        assert error_code(session.query(QUERY)) == 1142
-        finally:
-            stop.set()
-    for reader in readers:
-        reader.result()
+        askers = [lambda session, _: session.query(QUERY)] * 4
+        with (
+            meanwhile(server, *askers, user="reader", database=None),
+            Wire(server, user="reader") as session,
+        ):
+            for _ in range(300):
+                admin.run("GRANT SELECT ON d.* TO reader", "REVOKE SELECT ON d.* FROM reader")
+                for _ in range(3):
+                    assert error_code(session.query(QUERY)) == 1142
