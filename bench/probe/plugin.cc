@@ -96,9 +96,14 @@ void record(unsigned thread, Record add) {
     add(Actor{thread, control->turn, phase == Phase::kCounting});
 }
 
-void on_block(unsigned thread, void *length) {
-  record(thread,
-         [&](const Actor &actor) { tally.execute(actor, as_number(length)); });
+// A callback gets one word, so a block's length goes below its address.
+constexpr uint64_t kLengths = 1 << 16;
+
+void on_block(unsigned thread, void *block) {
+  record(thread, [&](const Actor &actor) {
+    tally.execute(actor, site_at(as_data(as_number(block) / kLengths)),
+                  as_number(block) % kLengths);
+  });
 }
 
 void on_call(unsigned, void *address) { last_call = as_number(address); }
@@ -127,8 +132,9 @@ void on_translation(PluginId, qemu_plugin_tb *block) {
   constexpr OnExecution *kOnBarrier[] = {
       on_barrier<kHwsync>, on_barrier<kLwsync>, on_barrier<kIsync>};
   const size_t length = qemu_plugin_tb_n_insns(block);
-  qemu_plugin_register_vcpu_tb_exec_cb(block, on_block, kNoRegisters,
-                                       as_data(length));
+  qemu_plugin_register_vcpu_tb_exec_cb(
+      block, on_block, kNoRegisters,
+      as_data(qemu_plugin_insn_vaddr(first) * kLengths + length));
   for (size_t i = 0; i < length; ++i) {
     qemu_plugin_insn *instruction = qemu_plugin_tb_get_insn(block, i);
     const void *code = qemu_plugin_insn_data(instruction);

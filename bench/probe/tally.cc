@@ -30,8 +30,10 @@ void Tally::answered(unsigned thread, bool measured) {
   m_measured[thread] = measured;
 }
 
-void Tally::execute(const Actor &actor, uint64_t instructions) {
-  if (actor.counting) totals(actor.thread).instructions += instructions;
+void Tally::execute(const Actor &actor, Site block, uint64_t instructions) {
+  if (!actor.counting) return;
+  totals(actor.thread).instructions += instructions;
+  if (is_measured(actor.thread)) m_instructions[block] += instructions;
 }
 
 void Tally::barrier(const Actor &actor, Site site, Barrier kind) {
@@ -100,6 +102,11 @@ void Tally::write_json(std::ostream &out) const {
     start_site(entry.first);
     write_numbers(out, entry.second);
     out << ']';
+  });
+  out << ",\"instructions\":";
+  write_list(out, m_instructions, [&](const auto &entry) {
+    start_site(entry.first);
+    out << entry.second << ']';
   });
 
   std::vector<uint64_t> shared;

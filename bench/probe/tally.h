@@ -26,7 +26,7 @@ struct Actor {
 class Tally {
  public:
   void answered(unsigned thread, bool measured);
-  void execute(const Actor &actor, uint64_t instructions);
+  void execute(const Actor &actor, Site block, uint64_t instructions);
   void barrier(const Actor &actor, Site site, Barrier kind);
   void access(const Actor &actor, Site site, uint64_t address, unsigned bytes,
               bool writes);
@@ -58,5 +58,6 @@ class Tally {
   std::vector<bool> m_measured;
   Totals m_connections, m_others;
   std::map<Site, Barriers> m_barriers;
+  std::map<Site, uint64_t> m_instructions;
   std::unordered_map<uint64_t, Line> m_lines;  // Only written ones can move.
 };

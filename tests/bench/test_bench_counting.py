@@ -102,8 +102,10 @@ def test_barriers_and_instructions(probe_sharing):
     added = [a - b for a, b in zip(tally.connections.barriers, without.connections.barriers)]
     assert added == tally.barriers["fences"]
     assert tally.connections.instructions - without.connections.instructions == 7 * QUERIES
+    assert tally.instructions["fences"] - without.instructions["no_fences"] == 7 * QUERIES
+    assert sum(tally.instructions.values()) == tally.connections.instructions
 
-    _, by_function = tables.barriers([as_count(tally, events=50)], top=30)
+    _, by_function, _ = tables.barriers([as_count(tally, events=50)], top=30)
     assert by_function.rows[0] == ["fences", "6.0", "4.0", "2.0"]
 
 

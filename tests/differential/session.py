@@ -127,6 +127,8 @@ class Session:
         self._counts.update(counts)
         # The length of this very answer depends on those two.
         self._counts["Bytes_sent"] = counts["Bytes_sent"] + sum(4 + len(p) for p in packets)
+        # So does its cost, which a statement that fails early would show as its own.
+        self._wire.query("DO 0")
         return {"session status": lines}
 
     def instrument(self, consumers):

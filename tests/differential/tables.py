@@ -121,6 +121,10 @@ def numbered_table(random, name, ids, setup):
     return Table(name, [[key]], rows, number, Column("c", "CHAR", STRINGS), ["id", "k", "c"], setup)
 
 
+# Stock merges fuller pages than speed/merge-slack does, which would show in estimates and in locks.
+SAME_PAGES = "COMMENT 'MERGE_THRESHOLD=1'"
+
+
 def plain_table(random):
     """Like sysbench's, over one page or several."""
     count, stride = random.choice([(5, 1), (40, 3), (300, 1), (300, 2)])
@@ -136,7 +140,8 @@ def plain_table(random):
     )
     setup = [
         f"CREATE TABLE s (id {key} PRIMARY KEY, k INT {null} DEFAULT 0, c {text} {null} "
-        f"DEFAULT '', pad CHAR(60) NOT NULL DEFAULT 'p'{index}) COLLATE {collation} {storage}",
+        f"DEFAULT '', pad CHAR(60) NOT NULL DEFAULT 'p'{index}) COLLATE {collation} "
+        f"{SAME_PAGES} {storage}",
         f"INSERT IGNORE INTO s (id, k, c) WITH RECURSIVE n (i) AS (SELECT 0 UNION SELECT i + 1 "
         f"FROM n WHERE i < {count - 1}) SELECT {first} + {stride} * i, NULLIF(i * 37 % 23, 5), "
         "CONCAT(ELT(1 + i % 6, 'a', 'A', 'b ', 'ä', 'b', NULL), "

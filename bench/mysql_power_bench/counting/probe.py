@@ -42,6 +42,7 @@ class Tally:
     others: Totals
     lines: list[Line]  # The shared ones, hottest first
     barriers: dict[str, list[int]]  # By function, for the connections' threads
+    instructions: dict[str, int]  # Likewise
 
 
 class Probe:
@@ -69,12 +70,16 @@ class Probe:
         for address, call, counts in raw["barriers"]:
             by_function[symbols.function(address, call)].append(counts)
         barriers = {name: list(map(sum, zip(*sites))) for name, sites in by_function.items()}
+        instructions: Counter[str] = Counter()
+        for address, call, count in raw["instructions"]:
+            instructions[symbols.function(address, call)] += count
         return Tally(
             raw["threads"],
             Totals(**raw["connections"]),
             Totals(**raw["others"]),
             lines,
             dict(sorted(barriers.items(), key=lambda entry: entry[1], reverse=True)),
+            dict(instructions.most_common()),
         )
 
 

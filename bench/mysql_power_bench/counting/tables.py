@@ -78,7 +78,8 @@ def barriers(counts: Sequence[Count], top: int) -> list[Table]:
     ]
     headings = [*_KEYS, "Threads", *BARRIERS, "Instructions"]
     summary = Table("Per event", headings, rows, len(_KEYS) + 1)
-    return [summary, *(_barriers_by_function(count, top) for count in counts)]
+    details = (_barriers_by_function, _instructions_by_function)
+    return [summary, *(table(count, top) for count in counts for table in details)]
 
 
 def _barriers_by_function(count: Count, top: int) -> Table:
@@ -86,7 +87,15 @@ def _barriers_by_function(count: Count, top: int) -> Table:
     if rest := [numbers for _, numbers in ranked[top:]]:
         ranked[top:] = [("all others", list(map(sum, zip(*rest))))]
     rows = [[name, *(f"{n / count.events:,.1f}" for n in numbers)] for name, numbers in ranked]
-    return Table(f"By function: {_title(count)}", ["Function", *BARRIERS], rows, 1)
+    return Table(f"Barriers: {_title(count)}", ["Function", *BARRIERS], rows, 1)
+
+
+def _instructions_by_function(count: Count, top: int) -> Table:
+    ranked = list(count.tally.instructions.items())
+    if rest := ranked[top:]:
+        ranked[top:] = [("all others", sum(number for _, number in rest))]
+    rows = [[name, f"{number / count.events:,.0f}"] for name, number in ranked]
+    return Table(f"Instructions: {_title(count)}", ["Function", "Instructions"], rows, 1)
 
 
 def _keys(count: Count) -> list[str]:
