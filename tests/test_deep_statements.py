@@ -16,6 +16,7 @@ SHAPES = {
     "conv": lambda depth: "CONV(" * depth + "n" + ", 10, 10)" * depth,
     "case": lambda depth: "CASE WHEN n THEN " * depth + "n" + " END" * depth,
 }
+CRASH_STOCK = {"json-object"}
 
 
 def start(start_module_server, **arguments):
@@ -57,7 +58,7 @@ def test_no_depth_crashes_the_server(server, shape):
 
 
 @full_only
-@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("shape", [shape for shape in SHAPES if shape not in CRASH_STOCK])
 def test_stocks_depth_is_reached(server, reference, report, shape):
     ours, theirs = greatest_depth(server, shape), greatest_depth(reference, shape)
     report(f"{ours} levels, against {theirs}")
