@@ -5,6 +5,7 @@
 include("${CMAKE_CURRENT_LIST_DIR}/fast_compile.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/distribution.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/tuning.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/sanitizers.cmake")
 
 # WITH_JEMALLOC puts the library after libc, whose malloc then wins.
 function(power_link_allocator_first)
@@ -26,6 +27,7 @@ endfunction()
 # MySQL's targets exist only once its top-level CMakeLists.txt has been read.
 cmake_language(DEFER CALL power_speed_up_compilation)
 cmake_language(DEFER CALL power_tune)
+cmake_language(DEFER CALL power_sanitize)
 cmake_language(DEFER CALL power_link_allocator_first)
 cmake_language(DEFER CALL power_add_message_compiler)
 cmake_language(DEFER CALL power_add_distribution_targets)
