@@ -15,7 +15,8 @@ LONG_PARTS = {
     **{name: [f"--suite={name}"] for name in ["perfschema", "sys_vars", "audit_null"]},
     **{name: [f"--suite={name}", READ_AHEAD] for name in ["auth_sec", "binlog", "rpl"]},
     **{name: [f"--suite={name}", READ_AHEAD, FIRST_CHANCE] for name in ["main", "innodb"]},
-    "main-prepared": ["--suite=main", "--ps-protocol", FIRST_CHANCE],
+    # The release cannot prepare loaddata's SELECT @@warning_count either.
+    "main-prepared": ["--suite=main", "--ps-protocol", "--skip-test=^loaddata$", FIRST_CHANCE],
     "locks": [*read_list(HERE / "locks.txt"), FIRST_CHANCE],
     # These hand a client's socket, with what was read ahead from it, over to the group.
     "group": [
