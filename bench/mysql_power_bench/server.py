@@ -27,6 +27,9 @@ _MAX_SOCKET_PATH = 100  # sun_path holds 108 bytes.
 # These are fixed when the data directory is made. Other options are kept out of that step, where
 # plugins are not loaded and their variables would be refused.
 _INITIALISE_OPTIONS = ("--innodb-page-size", "--innodb-data-file-path", "--lower-case-table-names")
+# X Plugin, where it is built, would listen on a fixed port of every interface. Its cache cleaner is
+# an audit plugin, for which the server puts the parameters into every prepared statement's text.
+_NO_X_PLUGIN = ("--loose-mysqlx=OFF", "--loose-mysqlx-cache-cleaner=OFF")
 
 
 class ServerError(BenchError):
@@ -97,8 +100,7 @@ class Server:
             f"--socket={self.socket}",
             f"--port={self.port}",
             "--bind-address=127.0.0.1",
-            # X Plugin, where it is built, would listen on a fixed port of every interface.
-            *(["--loose-mysqlx=OFF"] if self.installation.is_mysql(8) else []),
+            *(_NO_X_PLUGIN if self.installation.is_mysql(8) else []),
             *self.options,
         ]
 
