@@ -4,7 +4,7 @@ import difflib
 import re
 import time
 from collections import defaultdict
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 import pymysql
@@ -62,16 +62,20 @@ class Outcome(NamedTuple):
 def is_beyond_doubt(differences):
     """Whether an answer differs though the plans were alike.
 
-    Background threads fill the data dictionary's cache at times of their own, which moves
-    counters. Sampled statistics can change a plan, and with it the order of rows.
+    Background threads open tables at times of their own. That moves counters, and only the one who
+    opens a table gets its warnings. Sampled statistics can change a plan, and with it the order of
+    rows.
     """
-    counters = (
-        set(each.ours) ^ set(each.theirs) for each in differences if each.aspect == "global status"
-    )
-    plans_differ = any(
-        line.startswith(("Select_", "Sort_")) for lines in counters for line in lines
-    )
-    return not plans_differ and any(each.aspect in ANSWERS for each in differences)
+
+    def counters_differ(aspect, *names):
+        lines = (set(each.ours) ^ set(each.theirs) for each in differences if each.aspect == aspect)
+        return any(line.startswith(names) for line in chain.from_iterable(lines))
+
+    if counters_differ("global status", "Select_", "Sort_"):
+        return False
+    others_opened = counters_differ("session status", "Handler_external_lock")
+    certain = ANSWERS - {"warnings"} if others_opened else ANSWERS
+    return any(each.aspect in certain for each in differences)
 
 
 def play(monitor, steps):
