@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 import pytest
+from conftest import USAGE
 from wire import Wire, counter, error_code, wait_until
 
 MIB = 2**20
@@ -43,6 +44,7 @@ def test_a_session_keeps_about_a_mebibyte_and_goes_on_learning(loaded):
     wait_until(lambda: cache_bytes(loaded) == 0)
 
 
+@pytest.mark.skipif("-asan" in USAGE, reason="under ASan each object has a header of its own")
 def test_all_sessions_together_keep_about_64_mebibytes(loaded):
     with ExitStack() as sessions:
         for _ in range(120):
