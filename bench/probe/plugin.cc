@@ -70,6 +70,26 @@ std::string &folder = *new std::string;
 Tally &tally = *new Tally;
 std::mutex tally_mutex;
 
+// The lowest number that no living thread has. QEMU's own numbers keep growing
+// as connections come and go, and the server would see ever more CPUs.
+class Cpu {
+ public:
+  Cpu() {
+    const std::lock_guard lock(s_mutex);
+    while (!s_taken.insert(m_number).second) ++m_number;
+  }
+  ~Cpu() {
+    const std::lock_guard lock(s_mutex);
+    s_taken.erase(m_number);
+  }
+  uint32_t number() const { return m_number; }
+
+ private:
+  static inline std::mutex s_mutex;
+  static inline std::set<uint32_t> &s_taken = *new std::set<uint32_t>;
+  uint32_t m_number = 0;
+};
+
 // QEMU runs each of the program's threads on one of its own.
 thread_local uint64_t last_call;
 thread_local bool has_answered;
@@ -180,10 +200,13 @@ void instrument(PluginId id);
 
 // Watching every access would make a server's start take minutes, so its code
 // is translated anew once a driver is ready.
-void on_system_call_end(PluginId id, unsigned thread, int64_t, int64_t result) {
+void on_system_call_end(PluginId id, unsigned, int64_t, int64_t result) {
   // A thread with a cache of its own is a thread on a CPU of its own.
-  if (wants_cpu_at != 0 && result == 0)
-    *static_cast<uint32_t *>(as_data(wants_cpu_at + host_offset)) = thread;
+  if (wants_cpu_at != 0 && result == 0) {
+    thread_local const Cpu cpu;
+    *static_cast<uint32_t *>(as_data(wants_cpu_at + host_offset)) =
+        cpu.number();
+  }
   if (control->phase == Phase::kWarming && !instrumenting.exchange(true))
     qemu_plugin_reset(id, instrument);
   if (control->phase == Phase::kReporting) report();

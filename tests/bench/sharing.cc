@@ -60,6 +60,21 @@ MODE(reserving) {
   _exit(13);
 }
 
+// Each of 50 threads starts the next, and ends.
+void *succeed(void *) {
+  static int generation;
+  const int cpu = sched_getcpu();
+  if (++generation == 50) _exit(cpu < 10 ? 12 : 13);
+  pthread_t next;
+  pthread_create(&next, nullptr, succeed, nullptr);
+  return nullptr;
+}
+
+MODE(succession) {
+  succeed(nullptr);
+  pause();
+}
+
 #ifdef __powerpc64__
 MODE(no_fences) { asm volatile(""); }
 MODE(fences) { asm volatile("sync; sync; sync; lwsync; lwsync; isync; nop"); }
@@ -101,6 +116,7 @@ int main(int argc, char **argv) {
   CHOICE(straddling);
   CHOICE(locking);
   CHOICE(reserving);
+  CHOICE(succession);
 #ifdef __powerpc64__
   CHOICE(no_fences);
   CHOICE(fences);

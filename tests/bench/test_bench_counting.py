@@ -96,6 +96,11 @@ def test_a_huge_reservation_is_refused(probe_sharing):
         probe_sharing(HOST, "reserving")
 
 
+def test_a_thread_that_has_ended_leaves_its_cpu_to_the_next(probe_sharing):
+    with pytest.raises(BenchError, match="exited with status 12"):
+        probe_sharing(HOST, "succession")
+
+
 def test_barriers_and_instructions(probe_sharing):
     without, tally = probe_sharing(POWER, "no_fences"), probe_sharing(POWER, "fences")
     assert tally.barriers["fences"] == [3 * QUERIES, 2 * QUERIES, QUERIES]
