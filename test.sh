@@ -14,7 +14,6 @@ TEST_NEEDS='
   program:strace         strace                   strace
   program:gdb            gdb                      gdb
   program:numactl        numactl                  numactl
-  program:sysbench       sysbench                 sysbench
   program:clang++-19     clang-19                 clang
   program:patchelf       patchelf                 patchelf
   program:zstd           zstd                     zstd
@@ -28,6 +27,8 @@ TEST_NEEDS='
   module:nlohmann_json   nlohmann-json3-dev       json-devel
   program:powerpc64le-linux-gnu-g++ g++-powerpc64le-linux-gnu gcc-c++-powerpc64le-linux-gnu
 '
+# Debian has no sysbench for POWER, where its tests are skipped.
+[[ $(uname -m) == ppc64le ]] || TEST_NEEDS+='program:sysbench sysbench sysbench'
 FULL_TEST_NEEDS='
   program:buildah        buildah                  buildah
   program:mmdebstrap     mmdebstrap               mmdebstrap
@@ -36,8 +37,9 @@ FULL_TEST_NEEDS='
   program:mvn            maven                    maven
 '
 
-# Tests that trace or preload a library into the server, or start it hundreds of times.
-NATIVE_ONLY=(tests/bench tests/test_{aio,numa,memory,product,series}.py)
+# Tests that trace, measure or preload into the server, start it very often, or need none of it.
+NATIVE_ONLY=(tests/bench tests/test_{aio,contention,memory,numa,planted_faults,product,series}.py
+  tests/test_{build,rebase}_*.py tests/test_{entrypoint,training}.py)
 # Tests that measure or preload into the server, exhaust its stack, or need none of it.
 UNSANITIZED=(tests/mtr tests/bench tests/test_{aio,deep_statements,memory,numa,product,series}.py
   tests/test_{build,power,rebase}_*.py tests/test_{entrypoint,packages,training}.py)

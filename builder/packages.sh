@@ -39,6 +39,8 @@ BUILD_NEEDS='
   ?module:libedit        libedit-dev              libedit-devel
   ?python                python3-venv             python3.11/python3
 '
+# The benchmark's psutil has no wheel for POWER, so pip compiles it.
+[[ $(uname -m) != ppc64le ]] || BUILD_NEEDS+='?python-headers python3-dev python3.11-devel/python3-devel'
 
 need_is_met() {
   local name=${1#*:}
@@ -51,6 +53,9 @@ need_is_met() {
     lld) [[ -n ${CXX:-} ]] || can_link_with_lld "$(find_clang)" ;;
     profiler) echo 'int main() {}' | "clang++-$PROFILE_CLANG" -x c++ -fprofile-generate -o /dev/null - ;;
     python) find_python ;;
+    python-headers)
+      [[ -f $("$(find_python)" -c 'import sysconfig as s; print(s.get_path("include"))')/Python.h ]]
+      ;;
   esac >/dev/null 2>&1
 }
 

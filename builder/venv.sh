@@ -44,6 +44,8 @@ ensure_venv() {
         touch "$venv/.complete"
     ) 9>"$venv.lock" >&2 || {
       echo "error: could not install the Python packages of $*" >&2
+      [[ $(uname -m) != ppc64le ]] ||
+        echo "On POWER, pip needs gcc and Python's headers (apt: python3-dev)." >&2
       return 1
     }
   fi

@@ -7,6 +7,7 @@ MYSQL_POWER_FULL=1 gives the tests their long sizes, and adds those that need st
 
 import itertools
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -20,10 +21,17 @@ from mysql_power_bench.server import Server
 ROOT = Path(__file__).parent.parent
 BASEDIR = Path(os.environ.get("MYSQL_POWER_BASEDIR", ROOT / "dist/patched"))
 REFERENCE = Path(os.environ.get("MYSQL_POWER_REFERENCE", BASEDIR))
+# An emulated base directory links to the folders of the real one.
+INSTALLED = (BASEDIR / "share").resolve().parent
+IS_EMULATED = BASEDIR.resolve() != INSTALLED
 FULL = os.environ.get("MYSQL_POWER_FULL") == "1"
 SMALL = ["--innodb-buffer-pool-size=64M", "--innodb-flush-log-at-trx-commit=2", "--sync-binlog=0"]
 
 full_only = pytest.mark.skipif(not FULL, reason="runs under ./test.sh --full")
+needs_sysbench = pytest.mark.skipif(
+    platform.machine() == "ppc64le" and not shutil.which("sysbench"),
+    reason="Debian has no sysbench for POWER",
+)
 
 
 def read_usage():

@@ -1,6 +1,7 @@
 """Helpers for the tests of the image and the packages."""
 
 import os
+import platform
 import subprocess
 import time
 from contextlib import contextmanager
@@ -8,11 +9,13 @@ from pathlib import Path
 
 import psutil
 import pytest
-from conftest import ROOT
+from conftest import IS_EMULATED, ROOT
 
+ARCHITECTURE = "ppc64le" if IS_EMULATED else platform.machine()
+RUNS_HERE = not IS_EMULATED or Path("/proc/sys/fs/binfmt_misc/qemu-ppc64le").exists()
 only_in_full_run = pytest.mark.skipif(
-    os.environ.get("MYSQL_POWER_FULL") != "1" or os.geteuid() != 0,
-    reason="needs MYSQL_POWER_FULL=1 and root",
+    os.environ.get("MYSQL_POWER_FULL") != "1" or os.geteuid() != 0 or not RUNS_HERE,
+    reason="needs MYSQL_POWER_FULL=1, root, and for another CPU, QEMU in binfmt_misc",
 )
 PATIENCE = 600
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import mysql.connector
 import pytest
-import sysbench_load as load
-from conftest import BASEDIR, full_only
+import sbtest_load as load
+from conftest import BASEDIR, full_only, needs_sysbench
 from wire import TRANSPORTS, counter, shortcut_hits
 
 from mysql_power_bench.tls import make_certificate
@@ -119,6 +119,7 @@ def test_mysqldump_restores(shop, route):
     assert checksum(f"`{route}`") == checksum("shop")
 
 
+@needs_sysbench
 @pytest.mark.parametrize("prepared", ["auto", "disable"])
 @pytest.mark.parametrize("route", ROUTES, ids=str)
 def test_sysbench(shop, certificates, route, prepared):

@@ -9,7 +9,7 @@ from statistics import median
 
 import psutil
 import pytest
-import sysbench_load as load
+import sbtest_load as load
 from conftest import FULL, REFERENCE, SHORTCUTS, SHORTCUTS_OFF
 from wire import COM_RESET_CONNECTION, Wire, counter, error_code, shortcut_hits, wait_until
 

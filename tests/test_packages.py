@@ -2,7 +2,6 @@
 
 import json
 import os
-import platform
 import re
 import shlex
 import shutil
@@ -12,8 +11,9 @@ import threading
 from pathlib import Path
 
 import pytest
-from conftest import BASEDIR, ROOT
-from shipping import Root, make_packages, only_in_full_run, output_of, unpack
+from conftest import INSTALLED, IS_EMULATED, ROOT
+from power.tools import debian_path
+from shipping import ARCHITECTURE, Root, make_packages, only_in_full_run, output_of, unpack
 
 from mysql_power_bench.server import Server
 
@@ -21,6 +21,14 @@ UNIT = dict(
     re.findall(r"(?m)^(\w+)=(.*)", (ROOT / "packaging/deb/mysql-power.service").read_text())
 )
 SHORT_BENCHMARK = ["point-select", "--quick", "--tables=1", "--rows=100", "--rounds=2"]
+DEBIAN_ARCHITECTURE, IMAGE_ARCHITECTURE, BENCHMARK_NEEDS = {
+    "x86_64": ("amd64", "amd64", "sysbench"),
+    "ppc64le": (
+        "ppc64el",
+        "ppc64le",
+        "python3-dev g++ pkg-config libmariadb-dev nlohmann-json3-dev",
+    ),
+}[ARCHITECTURE]
 from_scratch = pytest.mark.skipif(
     os.environ.get("MYSQL_POWER_FROM_SCRATCH") != "1",
     reason="compiles the server again; needs MYSQL_POWER_FROM_SCRATCH=1",
@@ -30,7 +38,8 @@ from_scratch = pytest.mark.skipif(
 @pytest.fixture(scope="module")
 def packages(tmp_path_factory):
     folder = tmp_path_factory.mktemp("packages") / "my packages"
-    result = make_packages(BASEDIR, platform.machine(), folder)
+    sysroot = debian_path("ppc64le_root") if IS_EMULATED else ""
+    result = make_packages(INSTALLED, ARCHITECTURE, folder, sysroot)
     assert result.returncode == 0, result.stderr
     yield folder
     shutil.rmtree(folder)
@@ -42,6 +51,7 @@ def work(tmp_path):
     shutil.rmtree(tmp_path)
 
 
+@pytest.mark.skipif(IS_EMULATED, reason="this system has no C library for POWER")
 def test_tarball_runs_anywhere_on_its_own_libraries(packages, work):
     assert output_of("sha256sum", "--check", "SHA256SUMS", cwd=packages).count(": OK") == 2
     base = unpack(packages, work / "my server")
@@ -97,7 +107,8 @@ def debian_tar(tmp_path_factory):
         return Path(os.environ["MYSQL_POWER_DEBIAN_TAR"])
     path = tmp_path_factory.mktemp("debian") / "debian.tar"
     slim = [f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "locale", "man")]
-    output_of("mmdebstrap", "--variant=minbase", *slim, "bookworm", path)
+    options = ["--variant=minbase", f"--architectures={DEBIAN_ARCHITECTURE}", *slim]
+    output_of("mmdebstrap", *options, "bookworm", path)
     return path
 
 
@@ -118,7 +129,7 @@ def apt_install(root, *names):
 
 
 def check_benchmark(root, program):
-    apt_install(root, "python3-venv", "sysbench")
+    apt_install(root, "python3-venv", *BENCHMARK_NEEDS.split())
     assert "patched" in root.run(program, *SHORT_BENCHMARK, network=True)
     (results,) = root.path.glob("root/.local/share/mysql-power/*/bench/results/*.json")
     assert json.loads(results.read_text())
@@ -180,19 +191,20 @@ def test_deb_in_a_clean_root(packages, debian, monkeypatch):
 def build_image(debian_tar, work, *options):
     """Returns a container's root, and the image's settings."""
     storage = (f"--root={work}/storage", f"--runroot={work}/run", "--storage-driver=vfs")
+    platform = f"--platform=linux/{IMAGE_ARCHITECTURE}"
 
     def buildah(*arguments):
         return output_of("buildah", *storage, *arguments)
 
-    base = buildah("from", "scratch")
+    base = buildah("from", platform, "scratch")
     buildah("add", base, debian_tar, "/")
     buildah("commit", "--rm", base, "base")
     buildah(
         *("build", "--isolation=chroot", "--pull-never", "--format=docker", "--tag=image"),
-        *("--build-arg=BASE=localhost/base", *options, ROOT),
+        *("--build-arg=BASE=localhost/base", platform, *options, ROOT),
     )
     config = json.loads(buildah("inspect", "--type=image", "image"))["Docker"]["config"]
-    path = buildah("mount", buildah("from", "--pull-never", "image"))
+    path = buildah("mount", buildah("from", platform, "--pull-never", "image"))
     return Root(path, (entry.split("=", 1) for entry in config["Env"])), config
 
 
@@ -254,6 +266,7 @@ def test_image_with_its_build_stage(debian_tar, work):
 
 @only_in_full_run
 @from_scratch
+@pytest.mark.skipif(IS_EMULATED, reason="would compile under emulation")
 def test_clone_builds_and_benchmarks_in_a_clean_root(debian):
     output_of("git", "clone", ROOT.as_uri(), debian / "my clone")
     debian.run("/my clone/build.sh", network=True)

@@ -6,17 +6,13 @@ import shutil
 from collections import Counter
 
 import pytest
-from conftest import BASEDIR, REFERENCE, SMALL
+from conftest import INSTALLED, IS_EMULATED, REFERENCE, SMALL
 from power.guest import run_in_guest
 from power.tools import HERE
 
 from mysql_power_bench.server import Server
 
-# An emulated base directory links to the folders of the real one.
-CROSS_BUILT = (BASEDIR / "share").resolve().parent
-pytestmark = pytest.mark.skipif(
-    BASEDIR.resolve() == CROSS_BUILT, reason="runs under ./test.sh --arch ppc64le"
-)
+pytestmark = pytest.mark.skipif(not IS_EMULATED, reason="runs under ./test.sh --arch ppc64le")
 
 STARTS = ["interleave", "local", "inherit", "default"]
 ROWS = 1000
@@ -36,7 +32,7 @@ def results(tmp_path_factory):
         rows = ", ".join(f"({key}, 0, REPEAT({key}, 300))" for key in range(ROWS))
         maker.sql(f"INSERT INTO d.t VALUES {rows}")
     disk = work / "disk"
-    shutil.copytree(CROSS_BUILT, disk / "server")
+    shutil.copytree(INSTALLED, disk / "server")
     maker.datadir.rename(disk / "data")
     shutil.copy(HERE / "guest_servers.sh", disk / "run.sh")
     (disk / "work.sql").write_text(WORK)

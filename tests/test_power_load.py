@@ -5,8 +5,8 @@ The clients are this machine's own sysbench, and the server's own mysqlslap.
 
 import re
 
-import sysbench_load as load
-from conftest import BASEDIR, FULL
+import sbtest_load as load
+from conftest import BASEDIR, FULL, needs_sysbench
 from wire import counter
 
 from mysql_power_bench import processes
@@ -20,6 +20,7 @@ def assert_sound(server, tables):
     assert {row[3] for row in server.sql(f"CHECK TABLE {', '.join(tables)}")} == {"OK"}
 
 
+@needs_sysbench
 def test_sysbench_reads_and_writes_over_tcp(server):
     load.fill(server)
     before, commits = load.contents(server), counter(server, "Com_commit")

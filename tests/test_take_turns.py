@@ -5,7 +5,7 @@ import time
 from contextlib import ExitStack
 
 import pytest
-from sysbench_load import fill, sysbench
+from sbtest_load import fill, run
 from wire import Wire, counter
 
 
@@ -14,7 +14,7 @@ def tries(server):
 
 
 def load(server):
-    sysbench(server, "oltp_point_select", "run", "--threads=8", "--events=16000")
+    run(server, "point_select", connections=8, events=16000)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import re
 import shlex
 import subprocess
 
-from conftest import BASEDIR, ROOT, full_only
+from conftest import BASEDIR, ROOT, full_only, needs_sysbench
 
 TRAIN = """
 set -euo pipefail
@@ -17,6 +17,7 @@ train_server "$3" "$4" 3
 
 
 @full_only
+@needs_sysbench
 def test_training_takes_the_shortcuts_and_stops_every_server_cleanly(tmp_path):
     base, scratch, log = tmp_path / "my server", tmp_path / "my scratch", tmp_path / "my log"
     (base / "bin").mkdir(parents=True)

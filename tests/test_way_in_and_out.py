@@ -7,7 +7,7 @@ import re
 import subprocess
 
 import pytest
-import sysbench_load as load
+import sbtest_load as load
 from conftest import BASEDIR, FULL, REFERENCE, SHORTCUTS, SMALL, full_only
 from wire import Wire, error_code, shortcut_hits
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import pytest
 from bench_helpers import wait_for
+from conftest import needs_sysbench
 
 from mysql_power_bench import paths, sbtest, workloads
 from mysql_power_bench.driver import Login, Turn
@@ -61,6 +62,7 @@ def blocked(server):
     return server.sql(waiting)[0][0]
 
 
+@needs_sysbench
 @PROTOCOLS
 def test_both_drivers_send_the_same_statements(server, tmp_path, protocol):
     names = [name for name in workloads.NAMES if name not in ("lookups", "join", "table_scan")]

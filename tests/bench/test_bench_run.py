@@ -10,12 +10,14 @@ from pathlib import Path
 import psutil
 import pytest
 from bench_helpers import RUN, wait_for
+from conftest import needs_sysbench
 
 from mysql_power_bench import paths
 
 BASEDIR = Path(os.environ.get("MYSQL_POWER_BASEDIR", paths.DIST / "patched")).resolve()
 TINY = ["--tables=2", "--rows=200", "--connections=2", "--warmup=1"]
 ONE_SERVER = f"--server=one={BASEDIR}"
+DRIVER_RUNS = "run"  # An argument of both drivers.
 
 
 @pytest.fixture
@@ -69,6 +71,7 @@ def is_gone(process):
         return True
 
 
+@needs_sysbench
 def test_compares_two_servers_and_two_accounts(scratch):
     status, output, errors = finish(
         scratch,
@@ -112,9 +115,9 @@ def test_compares_two_servers_and_two_accounts(scratch):
 @pytest.mark.parametrize(
     ("number", "moment", "status"),
     [
-        (signal.SIGINT, "--time=", 130),
+        (signal.SIGINT, DRIVER_RUNS, 130),
         (signal.SIGTERM, "--initialize", 143),
-        (signal.SIGKILL, "--time=", -9),
+        (signal.SIGKILL, DRIVER_RUNS, -9),
     ],
 )
 def test_a_signal_leaves_nothing_behind(scratch, number, moment, status):
@@ -143,7 +146,7 @@ def test_a_signal_leaves_nothing_behind(scratch, number, moment, status):
 
 def test_a_dying_server_is_an_error(scratch):
     with harness(scratch, ONE_SERVER, "--warmup=600") as process:
-        child_with(process, "--time=")
+        child_with(process, DRIVER_RUNS)
         child_with(process, "--socket=").kill()
         output, errors = process.communicate(timeout=300)
     assert process.returncode == 1

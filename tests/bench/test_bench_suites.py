@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from bench_helpers import RUN, bench_run
+from conftest import needs_sysbench
 
 PASSWORD = 'it\'s, a "sécret"'
 ENVIRONMENT = {**os.environ, "MYSQL_PWD": PASSWORD}
@@ -74,7 +75,12 @@ def test_a_record_stands_beside_the_published_figure_and_the_floor(remote, tmp_p
         ("--connections=500", PASSWORD, "max_connections is 151, and this run needs 500"),
         ("--tables=3000", PASSWORD, "max_prepared_stmt_count is 16382, and this run needs 24000"),
         ("--transport=socket", PASSWORD, "has no socket"),
-        ("--driver=sysbench", PASSWORD, "sysbench cannot read this password"),
+        pytest.param(
+            "--driver=sysbench",
+            PASSWORD,
+            "sysbench cannot read this password",
+            marks=needs_sysbench,
+        ),
         ("--quick", "wrong", "Access denied"),
     ],
 )
@@ -88,7 +94,9 @@ def test_a_server_that_cannot_take_the_run_is_left_alone(
     assert message in done.stderr
 
 
-@pytest.mark.parametrize(("name", "unit"), [("syscall", "Calls/s"), ("fileio", "MB/s")])
+@pytest.mark.parametrize(
+    ("name", "unit"), [("syscall", "Calls/s"), pytest.param("fileio", "MB/s", marks=needs_sysbench)]
+)
 def test_a_microbenchmark_can_be_compared_with_a_saved_run(tmp_path, name, unit):
     file = tmp_path / "micro.json"
     done = bench_run("micro", name, "--quick", "--rounds=1", "--seconds=0.1", f"--output={file}")

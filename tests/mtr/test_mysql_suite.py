@@ -4,13 +4,12 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from conftest import BASEDIR, full_only
+from conftest import BASEDIR, IS_EMULATED, full_only
 from runner import FIRST_CHANCE, READ_AHEAD, Suite, read_list
 
 HERE = Path(__file__).parent
 FAILS_ON_STOCK = read_list(HERE / "fails-on-stock.txt")
 QUICK = list(read_list(HERE / "quick.txt"))
-IS_EMULATED = BASEDIR.name == "emulated"
 LONG_PARTS = {
     **{name: [f"--suite={name}"] for name in ["perfschema", "sys_vars", "audit_null"]},
     **{name: [f"--suite={name}", READ_AHEAD] for name in ["auth_sec", "binlog", "rpl"]},
