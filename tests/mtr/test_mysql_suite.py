@@ -65,8 +65,13 @@ def test_chosen_tests_pass_and_enter_the_shortcuts(suite, report):
 @pytest.mark.skipif(not IS_EMULATED, reason="runs under ./test.sh --arch ppc64le")
 def test_sample_passes_under_emulation(suite, report):
     names = read_list(HERE / "emulated.txt")
-    no_aio = [f"--{step}=--innodb-use-native-aio=OFF" for step in ("initialize", "mysqld")]
-    options = [*no_aio, "--mysqld=--binlog-format=row", FIRST_CHANCE]
+    # QEMU lacks these system calls, and the suite fails a test whose server warns of that.
+    options = [
+        f"--{step}=--innodb-{feature}=OFF"
+        for step in ("initialize", "mysqld")
+        for feature in ("use-native-aio", "numa-interleave")
+    ]
+    options += ["--mysqld=--binlog-format=row", "--parallel=2", FIRST_CHANCE]
     outcomes = check(suite.run, report, "sample", [*names, *options], ["leaf_map"])
     assert outcomes == dict.fromkeys(names, "pass")
 
