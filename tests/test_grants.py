@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+from conftest import IS_EMULATED
 from wire import Wire, counter, error_code
 
 SELECT = "SELECT a FROM d.t WHERE id = ?"
@@ -66,6 +67,7 @@ def count_acl_locks(server, action):
         return gdb.stdout.read().count("locked\n")
 
 
+@pytest.mark.skipif(IS_EMULATED, reason="the debugger would see only QEMU")
 @pytest.mark.parametrize("shortcuts", ["ON", "OFF"])
 def test_repeated_checks_take_no_lock(start_server, shortcuts):
     server = start_server(f"--power-grant-cache={shortcuts}", f"--power-role-map-reuse={shortcuts}")
