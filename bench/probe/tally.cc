@@ -73,6 +73,7 @@ void Tally::touch(const Actor &actor, Site site, uint64_t address,
   }
   if (!is_measured(actor.thread)) return;
   line.transfers += transfer;
+  if (transfer && !writes) ++line.fetches[site];
   if (writes && line.last_writing_turn != actor.turn) {
     line.last_writing_turn = actor.turn;
     ++line.writing_turns;
@@ -90,6 +91,12 @@ void Tally::write_json(std::ostream &out) const {
   const auto start_site = [&](Site site) {
     out << '[' << site.first << ',' << site.second << ',';
   };
+  const auto write_sites = [&](const std::map<Site, uint64_t> &counts) {
+    write_list(out, counts, [&](const auto &entry) {
+      start_site(entry.first);
+      out << entry.second << ']';
+    });
+  };
 
   out << "{\"threads\":"
       << std::count(m_measured.begin(), m_measured.end(), true)
@@ -104,10 +111,7 @@ void Tally::write_json(std::ostream &out) const {
     out << ']';
   });
   out << ",\"instructions\":";
-  write_list(out, m_instructions, [&](const auto &entry) {
-    start_site(entry.first);
-    out << entry.second << ']';
-  });
+  write_sites(m_instructions);
 
   std::vector<uint64_t> shared;
   for (const auto &[address, line] : m_lines)
@@ -120,10 +124,9 @@ void Tally::write_json(std::ostream &out) const {
         << ",\"writing_turns\":" << line.writing_turns << ",\"offsets\":";
     write_numbers(out, line.written_offsets);
     out << ",\"writes\":";
-    write_list(out, line.writes, [&](const auto &entry) {
-      start_site(entry.first);
-      out << entry.second << ']';
-    });
+    write_sites(line.writes);
+    out << ",\"fetches\":";
+    write_sites(line.fetches);
     out << '}';
   });
   out << "}\n";

@@ -43,7 +43,7 @@ class Tally {
     bool moved = false;          // To any thread, while counting
     // The counts are of measured threads.
     uint64_t transfers = 0, writing_turns = 0, last_writing_turn = 0;
-    std::map<Site, uint64_t> writes;
+    std::map<Site, uint64_t> writes, fetches;
     std::set<uint8_t> written_offsets;
   };
 

@@ -66,6 +66,7 @@ def test_known_sharing(probe_sharing, architecture, mode, lines, upgrades):
     tally = probe_sharing(architecture, mode)
     assert [(line.data, line.transfers, line.writing_turns) for line in tally.lines] == lines
     assert all(line.writers == [mode] for line in tally.lines)
+    assert all(line.readers == ([mode] if upgrades else []) for line in tally.lines)
     assert tally.threads == 4
     assert tally.connections.transfers == sum(transfers for _, transfers, _ in lines)
     assert tally.connections.upgrades == upgrades
@@ -117,9 +118,13 @@ def test_barriers_and_instructions(probe_sharing):
 @pytest.mark.parametrize(
     ("mode", "figures", "row"),
     [
-        ("straddling", ["2.0", "0.0", "2"], ["straddled+124", "straddling", "2.00", "2", "2"]),
-        ("one_writer", ["1.0", "0.2", "0"], ["adjacent", "one_writer", "1.00", "1", "0"]),
-        ("heap", ["1.0", "0.0", "1"], ["heap", "heap", "1.00", "1", "1"]),
+        ("straddling", ["2.0", "0.0", "2"], ["straddled+124", "straddling", "", "2.00", "2", "2"]),
+        (
+            "one_writer",
+            ["1.0", "0.2", "0"],
+            ["adjacent", "one_writer", "one_writer", "1.00", "1", "0"],
+        ),
+        ("heap", ["1.0", "0.0", "1"], ["heap", "heap", "", "1.00", "1", "1"]),
     ],
 )
 def test_contention_tables(probe_sharing, mode, figures, row):

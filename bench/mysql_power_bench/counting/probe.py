@@ -33,6 +33,7 @@ class Line:
     offsets: list[int]  # Where in it the writes started
     data: list[str]  # The symbols at those places; none on the heap
     writers: list[str]  # The function with the most writes first
+    readers: list[str]  # Likewise, of those whose reads fetched it
 
 
 @dataclass(frozen=True)
@@ -70,23 +71,25 @@ class Probe:
         for address, call, counts in raw["barriers"]:
             by_function[symbols.function(address, call)].append(counts)
         barriers = {name: list(map(sum, zip(*sites))) for name, sites in by_function.items()}
-        instructions: Counter[str] = Counter()
-        for address, call, count in raw["instructions"]:
-            instructions[symbols.function(address, call)] += count
         return Tally(
             raw["threads"],
             Totals(**raw["connections"]),
             Totals(**raw["others"]),
             lines,
             dict(sorted(barriers.items(), key=lambda entry: entry[1], reverse=True)),
-            dict(instructions.most_common()),
+            _by_function(raw["instructions"], symbols),
         )
 
 
+def _by_function(sites: list[list[int]], symbols: Symbols) -> dict[str, int]:
+    """The largest count comes first."""
+    counts: Counter[str] = Counter()
+    for address, call, count in sites:
+        counts[symbols.function(address, call)] += count
+    return dict(counts.most_common())
+
+
 def _line(raw: dict[str, Any], symbols: Symbols) -> Line:
-    writers: Counter[str] = Counter()
-    for address, call, writes in raw["writes"]:
-        writers[symbols.function(address, call)] += writes
     data: dict[str, str] = {}
     for address in (raw["address"] + offset for offset in raw["offsets"]):
         if (name := symbols.name(address)) and (place := symbols.name(address, with_offset=True)):
@@ -97,5 +100,6 @@ def _line(raw: dict[str, Any], symbols: Symbols) -> Line:
         raw["writing_turns"],
         raw["offsets"],
         list(data.values()),
-        [name for name, _ in writers.most_common()],
+        list(_by_function(raw["writes"], symbols)),
+        list(_by_function(raw["fetches"], symbols)),
     )

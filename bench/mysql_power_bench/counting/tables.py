@@ -47,19 +47,20 @@ def _hottest_lines(count: Count, top: int) -> Table:
         groups[data, frozenset(line.writers)].append(line)
     ranked = sorted(groups.values(), key=lambda lines: -sum(line.transfers for line in lines))
 
-    def row(data: str, writers: str, lines: Sequence[Line]) -> list[str]:
+    def names(line: Line) -> list[str]:
+        writers = _some(line.writers) or "none since warm-up"
+        return [_some(line.data) or "heap", writers, _some(line.readers[:1])]
+
+    def figures(lines: Sequence[Line]) -> list[str]:
         transfers = sum(line.transfers for line in lines) / count.queries
         every = written_by_every_query(lines, count.queries)
-        return [data, writers, f"{transfers:.2f}", f"{len(lines):,}", str(every)]
+        return [f"{transfers:.2f}", f"{len(lines):,}", str(every)]
 
-    rows = [
-        row(_some(lines[0].data) or "heap", _some(lines[0].writers) or "none since warm-up", lines)
-        for lines in ranked[:top]
-    ]
+    rows = [[*names(lines[0]), *figures(lines)] for lines in ranked[:top]]
     if rest := [line for lines in ranked[top:] for line in lines]:
-        rows.append(row("all others", "", rest))
-    headings = ["Data", "Written in", "Transfers", "Lines", "By every query"]
-    return Table(f"Hottest lines: {_title(count)}", headings, rows, 2)
+        rows.append(["all others", "", "", *figures(rest)])
+    headings = ["Data", "Written in", "Read in", "Transfers", "Lines", "By every query"]
+    return Table(f"Hottest lines: {_title(count)}", headings, rows, 3)
 
 
 def barriers(counts: Sequence[Count], top: int) -> list[Table]:
