@@ -6,6 +6,7 @@ import time
 from contextlib import ExitStack
 
 import pytest
+from conftest import IS_EMULATED
 from wire import TRANSPORTS, Wire, counter, error_code, frame, query_packet, wait_until
 
 COM_QUIT = frame(b"\x01")
@@ -67,7 +68,10 @@ def test_query_costs_two_system_calls(sleeping_server, transport, tmp_path):
             assert b"attached" in strace.stderr.readline()
             session.run(*["SELECT 1"] * 500)
             strace.send_signal(signal.SIGINT)
-    assert 999 <= len(trace.read_text().splitlines()) <= 1050
+    calls = [line.partition("(")[0] for line in trace.read_text().splitlines()]
+    if IS_EMULATED:  # A kernel answers this one without a system call, and QEMU does not.
+        calls = [call for call in calls if call != "getcpu"]
+    assert 999 <= len(calls) <= 1050
 
 
 @pytest.mark.parametrize("cut", [1, 4, 7])
