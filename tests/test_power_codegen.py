@@ -222,7 +222,9 @@ def test_sequence_lock_brackets_its_values(steps):
 @full_only
 def test_snapshot_is_read_after_the_serialisation_number(steps):
     code = steps("MVCC::try_reopen", "storage/innobase/read/read0snapshot.cc")
-    assert len(re.findall(f"load {ACQUIRE}", code)) >= 3
+    # The number and the lock's version are acquired, and a fence ends the copy.
+    assert code.count("load isync") == 2
+    assert "lwsync load" in code
 
 
 @full_only
