@@ -12,6 +12,9 @@ power_page_size() {
 power_options() {
   # Fused multiply-adds round differently from x86-64. MySQL turns them off for GCC alone.
   printf '%s\n' -DCMAKE_{C,CXX}_FLAGS_INIT="-mcpu=$CPU -ffp-contract=off"
+  # clang 19 can pair an address with another variable's store in its hints for the linker.
+  [[ $CPU != power10 ]] ||
+    printf '%s\n' -DCMAKE_{EXE,MODULE,SHARED}_LINKER_FLAGS_{RELEASE,DEBUG}=-Wl,--no-pcrel-optimize
   # MySQL skips these probes when it cross-compiles, and goes on without fences or priority hints.
   printf '%s\n' -DHAVE_{HMT_PRIORITY_INSTRUCTION,IB_LINUX_FUTEX}=1 \
     -DHAVE_IB_GCC_{ATOMIC_THREAD_FENCE,SYNC_SYNCHRONISE}=1

@@ -1,6 +1,7 @@
 """build.sh's options for POWER, its cross toolchain, and its checks of the result."""
 
 import platform
+import re
 import subprocess
 
 import pytest
@@ -11,6 +12,18 @@ from power.tools import CLANG, debian_path, run
 FENCES = "GCC builtin __atomic_thread_fence() is used for memory barrier"
 HINTS = "or 1,1,1; nop; or 2,2,2"
 CONFIG = "#define CPU_LEVEL1_DCACHE_LINESIZE 128\n#define CPU_PAGE_SIZE 65536\n"
+# As clang 19 compiles mysqld.cc: the hint pairs the address of one variable with another's store.
+WRONG_HINT = r"""
+int first, second;
+int main() {
+  asm volatile("li 4, 1; li 5, 2; .p2align 6;"
+               ".Laddress: pld 3, first@got@pcrel(0), 1; stw 4, 0(3);"
+               "pld 3, second@got@pcrel(0), 1;"
+               "stw 5, 0(3); .reloc .Laddress, R_PPC64_PCREL_OPT, 20"
+               ::: "r3", "r4", "r5", "memory");
+  return first != 1 || second != 2;
+}
+"""
 cross = pytest.mark.skipif(platform.machine() == "ppc64le", reason="POWER is native here")
 
 
@@ -88,3 +101,21 @@ def test_emulated_basedir_runs_programs_on_the_chosen_cpu(tmp_path, cpu, runs):
         *(tmp_path, cpu, debian_path("qemu_program"), debian_path("ppc64le_root"), base),
     )
     assert result.stdout == ("ran: a b" if runs else "")
+
+
+def test_power10_build_survives_a_wrong_hint_for_the_linker(tmp_path):
+    options = builder("CPU=power10; power_options").stdout
+    flags = re.findall(r"-DCMAKE_EXE_LINKER_FLAGS_RELEASE=(.*)", options)
+    sysroot, program = debian_path("ppc64le_root"), tmp_path / "stores"
+    source, compiled = program.with_suffix(".cc"), program.with_suffix(".o")
+    source.write_text(WRONG_HINT)
+    run("powerpc64le-linux-gnu-g++", "-mcpu=power10", "-c", source, "-o", compiled)
+
+    def status(*flags):
+        target = ["--target=powerpc64le-linux-gnu", f"--sysroot={sysroot}"]
+        run(CLANG, *target, "-fuse-ld=lld", *flags, compiled, "-o", program)
+        qemu = [debian_path("qemu_program"), "-cpu", "power10", "-L", sysroot]
+        return subprocess.run([*qemu, program], cwd=tmp_path, capture_output=True).returncode
+
+    assert status() != 0
+    assert status(*flags) == 0
