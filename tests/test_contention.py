@@ -11,8 +11,6 @@ from mysql_power_bench.accounts import KINDS
 pytestmark = full_only
 PROTOCOLS = "--protocol=prepared --protocol=text"
 ACCOUNTS = " ".join(f"--account={kind}" for kind in KINDS)
-# What this adds depends on the host's speed alone: see "Limits" in docs/contention.md.
-ONCE_A_SECOND = ["fflush from srv_error_monitor_thread"]
 
 
 @pytest.fixture
@@ -26,8 +24,6 @@ def count(tmp_path, report):
             tally, queries = case["tally"], case["queries"]
             transfers = tally["connections"]["transfers"] / queries
             report(f"{case['case']['name']}, {case['account']}: {transfers:.1f}")
-            timed = (line for line in tally["lines"] if line["writers"] == ONCE_A_SECOND)
-            transfers -= sum(line["transfers"] for line in timed) / queries
             lines = (line for line in tally["lines"] if line["writing_turns"] >= 0.99 * queries)
             yield transfers, [line["data"] for line in lines]
 
