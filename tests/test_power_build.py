@@ -35,6 +35,11 @@ def builder(command, *arguments):
     )
 
 
+def link(program, *arguments):
+    target = ["--target=powerpc64le-linux-gnu", f"--sysroot={debian_path('ppc64le_root')}"]
+    run(CLANG, *target, "-fuse-ld=lld", *arguments, "-o", program)
+
+
 def link_for_power(program, message, instructions):
     source = program.with_suffix(".cc")
     source.write_text(
@@ -44,8 +49,7 @@ def link_for_power(program, message, instructions):
         f'  printf("{message}: %s", argv[1]);\n'
         "}\n"
     )
-    target = ["--target=powerpc64le-linux-gnu", f"--sysroot={debian_path('ppc64le_root')}"]
-    run(CLANG, *target, "-fuse-ld=lld", source, "-o", program)
+    link(program, source)
 
 
 @pytest.mark.parametrize(
@@ -112,8 +116,7 @@ def test_power10_build_survives_a_wrong_hint_for_the_linker(tmp_path):
     run("powerpc64le-linux-gnu-g++", "-mcpu=power10", "-c", source, "-o", compiled)
 
     def status(*flags):
-        target = ["--target=powerpc64le-linux-gnu", f"--sysroot={sysroot}"]
-        run(CLANG, *target, "-fuse-ld=lld", *flags, compiled, "-o", program)
+        link(program, *flags, compiled)
         qemu = [debian_path("qemu_program"), "-cpu", "power10", "-L", sysroot]
         return subprocess.run([*qemu, program], cwd=tmp_path, capture_output=True).returncode
 
