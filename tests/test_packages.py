@@ -270,4 +270,5 @@ def test_image_with_its_build_stage(debian_tar, work):
 def test_clone_builds_and_benchmarks_in_a_clean_root(debian):
     output_of("git", "clone", ROOT.as_uri(), debian / "my clone")
     debian.run("/my clone/build.sh", network=True)
-    assert "patched" in debian.run("/my clone/bench/run", *SHORT_BENCHMARK, network=True)
+    report = debian.run("/my clone/bench/run", *SHORT_BENCHMARK, "--install-peers", network=True)
+    assert "patched" in report and "mariadb" in report

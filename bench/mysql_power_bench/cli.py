@@ -55,6 +55,16 @@ def _add_install_peers(parser: argparse.ArgumentParser, default: object) -> None
     )
 
 
+def _install_peers(run_follows: bool) -> None:
+    try:
+        peers.install()
+    except BenchError as error:
+        if not run_follows:
+            raise
+        # Many machines have no micromamba, and their other servers are still worth measuring.
+        say(f"warning: {error}\nGoing on with the servers that there are.")
+
+
 def main() -> None:
     parser = make_parser()
     options = parser.parse_args()
@@ -64,7 +74,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, _interrupt)
     try:
         if options.install_peers:
-            peers.install()
+            _install_peers(run_follows=bool(options.command))
         if options.command:
             _COMMANDS[options.command].run(options)
     except (BenchError, OSError) as error:

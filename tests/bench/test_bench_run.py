@@ -190,3 +190,21 @@ def test_bad_arguments_are_refused_before_any_server_starts(scratch, arguments, 
     assert status != 0
     assert message in errors
     assert "starting" not in errors
+
+
+def test_a_peer_that_cannot_be_installed_does_not_stop_the_run(scratch, tmp_path, monkeypatch):
+    for tool in ("micromamba", "apt-get"):
+        (tmp_path / tool).symlink_to("/bin/false")
+    cache = tmp_path / paths.CACHE.name
+    cache.mkdir()
+    (cache / "venvs").symlink_to(paths.CACHE / "venvs")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+
+    status, output, errors = finish(
+        scratch, "--install-peers", ONE_SERVER, "--rounds=1", "--seconds=0.1"
+    )
+    assert status == 0, errors
+    assert "could not install mysql-5.7" in errors and "could not install mariadb" in errors
+    assert "QPS" in output
+    assert subprocess.run([RUN, "--install-peers"], capture_output=True).returncode == 1
