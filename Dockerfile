@@ -18,7 +18,8 @@ RUN --mount=type=cache,target=/root/.cache \
 FROM scratch AS server
 COPY --from=build /server /
 
-FROM $BASE
+# buildah 1.28 would otherwise keep the first stage's platform.
+FROM --platform=$TARGETPLATFORM $BASE
 # Any user may be given to --user, so the folders that mysqld writes to are open to all.
 RUN groupadd --system --gid 999 mysql && \
     useradd --system --uid 999 --gid mysql --home-dir /var/lib/mysql mysql && \

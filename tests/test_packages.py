@@ -100,16 +100,20 @@ def test_cross_build_takes_its_libraries_from_the_sysroot(tmp_path):
     assert re.match(r"libc6 \(>= 2\.\d+\), libstdc\+\+6 \(>= \d+\), libgcc-s1, libssl3,", depends)
 
 
+def make_debian(architecture, folder):
+    """A minimal Debian 12, like debian:12-slim."""
+    slim = [f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "locale", "man")]
+    options = ["--variant=minbase", f"--architectures={architecture}", *slim]
+    output_of("mmdebstrap", *options, "bookworm", folder / "debian.tar")
+    return folder / "debian.tar"
+
+
 @pytest.fixture(scope="module")
 def debian_tar(tmp_path_factory):
-    """A minimal Debian 12, like debian:12-slim. MYSQL_POWER_DEBIAN_TAR names one made before."""
+    """For the server's CPU. MYSQL_POWER_DEBIAN_TAR names one made before."""
     if "MYSQL_POWER_DEBIAN_TAR" in os.environ:
         return Path(os.environ["MYSQL_POWER_DEBIAN_TAR"])
-    path = tmp_path_factory.mktemp("debian") / "debian.tar"
-    slim = [f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "locale", "man")]
-    options = ["--variant=minbase", f"--architectures={DEBIAN_ARCHITECTURE}", *slim]
-    output_of("mmdebstrap", *options, "bookworm", path)
-    return path
+    return make_debian(DEBIAN_ARCHITECTURE, tmp_path_factory.mktemp("debian"))
 
 
 @pytest.fixture
@@ -188,17 +192,18 @@ def test_deb_in_a_clean_root(packages, debian, monkeypatch):
     assert run_service(debian, "SHOW DATABASES LIKE 'kept'") == "kept"
 
 
-def build_image(debian_tar, work, *options):
-    """Returns a container's root, and the image's settings."""
+def build_image(bases, work, *options):
+    """From a Debian for each architecture. Returns a container's root, and the image's settings."""
     storage = (f"--root={work}/storage", f"--runroot={work}/run", "--storage-driver=vfs")
     platform = f"--platform=linux/{IMAGE_ARCHITECTURE}"
 
     def buildah(*arguments):
         return output_of("buildah", *storage, *arguments)
 
-    base = buildah("from", platform, "scratch")
-    buildah("add", base, debian_tar, "/")
-    buildah("commit", "--rm", base, "base")
+    for architecture, debian_tar in bases.items():
+        base = buildah("from", f"--platform=linux/{architecture}", "scratch")
+        buildah("add", base, debian_tar, "/")
+        buildah("commit", "--rm", "--manifest=base", base, f"base-{architecture}")
     buildah(
         *("build", "--isolation=chroot", "--pull-never", "--format=docker", "--tag=image"),
         *("--build-arg=BASE=localhost/base", platform, *options, ROOT),
@@ -255,13 +260,19 @@ def check_image(root, config):
 @only_in_full_run
 def test_image(packages, debian_tar, work):
     server = unpack(packages, work / "server")
-    check_image(*build_image(debian_tar, work, f"--build-context=server={server}"))
+    bases = {IMAGE_ARCHITECTURE: debian_tar}
+    check_image(*build_image(bases, work, f"--build-context=server={server}"))
 
 
 @only_in_full_run
 @from_scratch
 def test_image_with_its_build_stage(debian_tar, work):
-    check_image(*build_image(debian_tar, work))
+    bases, options = {IMAGE_ARCHITECTURE: debian_tar}, []
+    if IS_EMULATED:
+        host = output_of("dpkg", "--print-architecture")
+        bases[host] = make_debian(host, work)
+        options.append(f"--build-arg=BUILDPLATFORM=linux/{host}")
+    check_image(*build_image(bases, work, *options))
 
 
 @only_in_full_run
